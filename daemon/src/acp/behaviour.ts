@@ -1,0 +1,1 @@
+export type AcpBehaviour = Record<string, never>;

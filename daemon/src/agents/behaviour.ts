@@ -1,0 +1,145 @@
+import type { AgentCapabilities, AgentDefinition, Profile, WaitingFor } from "@agentd/protocol";
+import type { AcpBehaviour } from "../acp/behaviour.ts";
+import type { HistoryReader } from "../history/reader.ts";
+import type { KeyStep } from "../runner/link.ts";
+import type { Notes, Reading, Signals } from "./signals.ts";
+
+export type Env = Record<string, string>;
+
+/** Where an agent runs: its environment also says where it keeps its conversations. */
+export interface Place {
+  cwd: string;
+  env: Env;
+}
+
+export interface LaunchOptions {
+  yolo?: boolean;
+  model?: string;
+  profile?: string;
+  /** The configuration's for all agents, then this agent's, then the thread's own. */
+  args: string[];
+}
+
+export interface LaunchRequest extends Place, LaunchOptions {
+  definition: AgentDefinition;
+  /** `new` has an id where `choosesId` said so; `resume` always has one. */
+  mode: "new" | "resume" | "continue";
+  nativeId?: string;
+  prompt?: string;
+  /** A private folder that lasts as long as this launch. */
+  scratchDir: string;
+  /** A private folder that lasts as long as the thread. It may not exist yet. */
+  threadDir: string;
+}
+
+export interface Command {
+  /** A bare name, or what the user configured. */
+  file: string;
+  args: string[];
+  /** Added to the environment. */
+  env?: Env;
+  /** False or absent: any prompt is typed once the agent is idle. */
+  carriesPrompt?: boolean;
+}
+
+export interface HeadlessRequest extends Place {
+  definition: AgentDefinition;
+  prompt: string;
+  model?: string;
+  /** A private folder apart from the empty `cwd`, removed afterwards. */
+  scratchDir: string;
+}
+
+/** One launch that is running. */
+export interface LiveAgent extends Place {
+  pid: number;
+  nativeId?: string;
+  scratchDir: string;
+}
+
+export interface WatchContext extends LiveAgent {
+  /** The notes as last stored, so that a new daemon goes on from where the old one was. */
+  notes: Notes;
+  /** Merges into the notes, stores them and reads the state again. */
+  note(notes: Notes): void;
+}
+
+export interface ConversationStatus {
+  /** Undefined where the agent's store cannot tell. */
+  exists?: boolean;
+  /** Who has it open, such as `process 4711`. */
+  liveElsewhere?: string;
+}
+
+export type Decision = { type: "approve"; always?: boolean } | { type: "deny" } | { type: "answer"; text: string };
+
+/** All that agentd does differently from agent to agent. The defaults read the definition's templates. */
+export interface AgentBehaviour {
+  /** The program whose presence on the PATH means that the agent is installed. */
+  executable(definition: AgentDefinition, env: Env): string | undefined;
+  /** Whether a new conversation takes an id chosen beforehand. */
+  choosesId(definition: AgentDefinition): boolean;
+  command(request: LaunchRequest): Command | Promise<Command>;
+  headlessCommand(request: HeadlessRequest): Command | Promise<Command>;
+
+  /** Pure. Undefined keeps the previous reading. */
+  readState(signals: Signals, definition: AgentDefinition): Reading | undefined;
+  /** Whether `idle` proves that no dialog is open. Without that, `send` needs `--raw`. */
+  knowsWhenReady(signals: Signals | undefined, definition: AgentDefinition): boolean;
+  hasDraft(signals: Signals): boolean;
+  /** The id of the conversation that is open now. A different one means `/clear` or `/new`. */
+  identify?(signals: Signals, agent: LiveAgent): string | undefined;
+  /** Follows signals outside the terminal, without polling. Begun anew when the id changes. Returns its end. */
+  watch?(context: WatchContext): () => void;
+
+  /** Whether the agent would run this text as a shell or slash command. */
+  isCommand(text: string): boolean;
+  promptKeys(text: string, signals: Signals): KeyStep[];
+  /** Texts in the title that mean that a dialog has opened. */
+  dialogTitles: string[];
+  /**
+   * The keys for a decision, given the screen of this moment. Undefined: the dialog is not drawn yet.
+   * Throws where it offers no such choice. Asked again, with a fresh screen, until the request is gone.
+   */
+  answerKeys(decision: Decision, request: WaitingFor, signals: Signals): KeyStep[] | undefined;
+  interruptKeys(signals: Signals): KeyStep[];
+  /** Keys that empty the input box, for an agent that puts an interrupted prompt back there. */
+  clearDraftKeys?(signals: Signals): KeyStep[];
+  /** Whether a process below an idle agent is a background command, and not one of its own helpers. */
+  isBackgroundCommand?(commandLine: string): boolean;
+
+  inspect(nativeId: string, place: Place): Promise<ConversationStatus>;
+  /** The id of the directory's latest interactive conversation. */
+  latest?(place: Place): Promise<string | undefined>;
+  profiles?(place: Place): Promise<Profile[]>;
+  /** Throws for a profile that the agent would not load. */
+  checkProfile?(profile: string, place: Place): Promise<void>;
+  /** Whether the agent has a login or a key of its own. Undefined where that cannot be told. */
+  isLoggedIn?(place: Place): Promise<boolean | undefined>;
+  /** The command with which a user logs in. */
+  loginCommand?: string;
+
+  /** Variables that say where conversations are kept: a resume never refreshes them. */
+  locatingVariables: string[];
+  /** Variables by which this agent marks its children. A trailing `*` matches a prefix. */
+  childMarkers: string[];
+  /** npm packages for `agent install`: the agent, and its ACP adapter at an exact version. */
+  packages?: string[];
+
+  history?: HistoryReader;
+  acp?: AcpBehaviour;
+}
+
+export interface BuiltInAgent {
+  definition: AgentDefinition;
+  /** Those that the definition alone does not show. */
+  capabilities: Partial<AgentCapabilities>;
+  overrides: Partial<AgentBehaviour>;
+}
+
+export interface RegisteredAgent {
+  definition: AgentDefinition;
+  capabilities: AgentCapabilities;
+  behaviour: AgentBehaviour;
+  isBuiltIn: boolean;
+}

@@ -1,0 +1,1 @@
+export type HistoryReader = Record<string, never>;

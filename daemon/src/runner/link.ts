@@ -1,0 +1,97 @@
+import type { TerminalSize } from "@agentd/protocol";
+
+/** A new daemon talks to old runners, so everything in this file may only grow. */
+export const linkVersion = 1;
+
+export interface ProcessSpec {
+  /** A bare name is found on `env.PATH`. */
+  file: string;
+  args: string[];
+  cwd: string;
+  env: Record<string, string>;
+}
+
+export interface TerminalSpec extends ProcessSpec {
+  transport: "terminal";
+  size: TerminalSize;
+}
+
+/** What a journal holds: an entry, its number (from 1, gapless) and its time in epoch milliseconds. */
+export type Journaled<Entry> = Entry & { position: number; at: number };
+
+export type ProcessEntry = { type: "spawned"; pid: number } | ExitEntry;
+
+/** Always the last entry, written once the agent's descendants have ended too. */
+export interface ExitEntry {
+  type: "exited";
+  code?: number;
+  /** By name, such as `SIGKILL`. */
+  signal?: string;
+  /** Set where the runner could not start the agent, gave up on it, or was itself lost. */
+  failure?: string;
+  /** The last screen, or the tail of stderr. */
+  tail: string;
+}
+
+/** One OSC 7501 record. */
+export interface StatusReport {
+  state: string;
+  /** Set on a record about a part of the program, such as a sub-agent or a start-up dialog. */
+  id?: string;
+  kind?: string;
+  app?: string;
+  /** Already decoded from base64. */
+  message?: string;
+}
+
+export interface Screen {
+  /** The visible rows, without trailing blanks. */
+  lines: string[];
+  cursor: { row: number; column: number };
+  bracketedPaste: boolean;
+  /** Whether a child of the agent, not the agent itself, is the terminal's foreground job. */
+  childInForeground: boolean;
+}
+
+export type TerminalEntry =
+  | { type: "report"; report: StatusReport }
+  /** Not for a change in a spinner's frame alone. */
+  | { type: "title"; title: string }
+  /** OSC 9;4: 0 is none, 3 is busy. */
+  | { type: "progress"; state: number }
+  /** Output began after quiet. The echo of a person's typing and the redraw after a resize do not count. */
+  | { type: "output" }
+  /** Taken once output is quiet, shortly after a report, title or progress, and now and then in between. */
+  | { type: "screen"; screen: Screen; quiet: boolean }
+  /** What a person typed: `reset` emptied the input line, and then it grew by `delta` characters. */
+  | { type: "input"; reset: boolean; delta: number }
+  /** Written before the first key of a `type` request, so that no crash can lead to typing it twice. */
+  | { type: "typing"; id: string }
+  | { type: "typed"; id: string; aborted?: boolean };
+
+export type KeyStep = string | { pauseMs: number };
+
+export interface TypeRequest {
+  /** A runner ignores an id that it has seen, and answers as if it had typed. */
+  id: string;
+  steps: KeyStep[];
+  /** Type nothing if the journal has gone past this position, or is about to: the decision is out of date. */
+  ifAt?: number;
+  /** After a pause, give up if a `blocked` report arrived meanwhile, or the title now holds one of these. */
+  abortOnDialog?: { titles: string[] };
+}
+
+/** What every runner answers. */
+export interface ProcessRequests {
+  /** Ends the agent and its descendants, gently and then by force. Returns at once; `exited` follows. */
+  stop(params: Record<string, never>): object;
+  /** The command lines of the processes below the agent, and when each began (epoch milliseconds). */
+  descendants(params: Record<string, never>): { processes: { pid: number; command: string; startedAt: number }[] };
+}
+
+export interface TerminalRequests extends ProcessRequests {
+  /** A person's keys are held back until the last step is done. */
+  type(params: TypeRequest): { typed: boolean };
+  screen(params: Record<string, never>): Screen;
+  text(params: { scrollback: boolean }): { text: string };
+}

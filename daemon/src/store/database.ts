@@ -1,0 +1,105 @@
+import { AgentdError, messageOf } from "@agentd/protocol";
+import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
+
+export type SqlValue = string | number | bigint | Uint8Array | null;
+
+/** SQLite's result codes for a store that cannot be written: read-only, I/O error, full, cannot open. */
+const unwritable = new Set([8, 10, 13, 14]);
+
+/** A SQLite connection with cached statements, nested transactions and effects that wait for the commit. */
+export class Database {
+  private readonly connection: DatabaseSyncInstance;
+  private readonly statements = new Map<string, StatementSyncInstance>();
+  private effects: (() => void)[] | undefined;
+
+  constructor(
+    readonly path: string,
+    private readonly onEffectError: (error: unknown) => void = (error) => {
+      throw error;
+    },
+  ) {
+    this.connection = new DatabaseSync(path, { timeout: 2000 });
+  }
+
+  get<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
+    return this.guarded(() => this.statement(sql).get(...values) as Row | undefined);
+  }
+
+  all<Row>(sql: string, ...values: SqlValue[]): Row[] {
+    return this.guarded(() => this.statement(sql).all(...values) as Row[]);
+  }
+
+  run(sql: string, ...values: SqlValue[]): { changes: number; lastInsertRowid: number } {
+    const result = this.guarded(() => this.statement(sql).run(...values));
+    return { changes: Number(result.changes), lastInsertRowid: Number(result.lastInsertRowid) };
+  }
+
+  exec(sql: string): void {
+    this.guarded(() => this.connection.exec(sql));
+  }
+
+  /** All or nothing. Inside another transaction it is simply part of that one. */
+  transaction<T>(work: () => T): T {
+    if (this.effects) return work();
+    this.run("BEGIN IMMEDIATE");
+    const effects: (() => void)[] = [];
+    this.effects = effects;
+    let result: T;
+    try {
+      result = work();
+      this.run("COMMIT");
+    } catch (error) {
+      if (this.connection.isTransaction) this.connection.exec("ROLLBACK");
+      throw error;
+    } finally {
+      this.effects = undefined;
+    }
+    for (const effect of effects) this.perform(effect);
+    return result;
+  }
+
+  /** Runs once the current transaction has been committed, and never if it is rolled back. */
+  afterCommit(effect: () => void): void {
+    if (this.effects) this.effects.push(effect);
+    else this.perform(effect);
+  }
+
+  close(): void {
+    this.connection.close();
+  }
+
+  private perform(effect: () => void): void {
+    try {
+      effect();
+    } catch (error) {
+      this.onEffectError(error);
+    }
+  }
+
+  private statement(sql: string): StatementSyncInstance {
+    let statement = this.statements.get(sql);
+    if (!statement) {
+      statement = this.connection.prepare(sql);
+      this.statements.set(sql, statement);
+    }
+    return statement;
+  }
+
+  private guarded<T>(work: () => T): T {
+    try {
+      return work();
+    } catch (error) {
+      if (!unwritable.has(sqliteCode(error))) throw error;
+      throw new AgentdError(
+        "STORAGE_FAILED",
+        `Cannot write ${this.path}: ${messageOf(error)}. Free some space or make its folder writable; running agents are not affected.`,
+      );
+    }
+  }
+}
+
+/** SQLite's primary result code, or 0 for any other error. */
+export function sqliteCode(error: unknown): number {
+  const { errcode, sqliteCode } = Object(error) as { errcode?: number; sqliteCode?: number };
+  return (errcode ?? sqliteCode ?? 0) & 0xff;
+}

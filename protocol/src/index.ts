@@ -1,0 +1,6 @@
+export * from "./errors.ts";
+export * from "./limits.ts";
+export * from "./paths.ts";
+export type * from "./schema/index.ts";
+export * from "./threads.ts";
+export * from "./version.ts";

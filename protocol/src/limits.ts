@@ -1,0 +1,14 @@
+const KiB = 1024;
+const MiB = 1024 * KiB;
+
+export const limits = {
+  messageBytes: 16 * MiB,
+  promptBytes: 1 * MiB,
+  /** Linux allows 128 KiB for one argument or variable. */
+  argumentPromptBytes: 120 * KiB,
+  queuedPrompts: 1000,
+  clients: 256,
+  liveThreads: 500,
+  terminalColumns: 1000,
+  terminalRows: 500,
+} as const;

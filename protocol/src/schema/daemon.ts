@@ -1,0 +1,61 @@
+import { Type } from "typebox";
+import { Agent } from "./agents.ts";
+import { Count, Flag, message, method, Optional, Text, Time, Warnings } from "./common.ts";
+import { Thread } from "./thread.ts";
+
+export const daemonMethods = {
+  initialize: method(
+    "Exchanges versions and capabilities. The other methods also work without it.",
+    {
+      protocolVersion: Optional(Count()),
+      client: Optional(Type.Object({ name: Text(), version: Optional(Text()) })),
+      capabilities: Optional(Type.Record(Type.String(), Type.Unknown())),
+    },
+    {
+      protocolVersion: Count(),
+      version: Text(),
+      build: Text("Identifies the installed files that the daemon was started from."),
+      pid: Count(),
+      capabilities: Type.Object({ methods: Type.Array(Text()), events: Type.Array(Text()) }),
+    },
+  ),
+  "daemon/status": method(
+    "The daemon's process and places, and what is wrong with its files.",
+    {},
+    {
+      pid: Count(),
+      socket: Text(),
+      version: Text(),
+      startedAt: Time,
+      stateDir: Text(),
+      configDir: Text(),
+      log: Text(),
+      liveThreads: Count(),
+      clients: Count(),
+      warnings: Warnings,
+    },
+  ),
+  "daemon/stop": method("Ends the daemon once it has replied.", { all: Flag("Stop every thread first.") }, {}),
+  "events/subscribe": method(
+    "Sends each event as an `event` notification: those after `since`, or else a snapshot and those after it.",
+    { since: Optional(Count()) },
+    {
+      seq: Count("The first event to be sent has the next number."),
+      latest: Count("The number of the newest event."),
+      tooOld: Flag("The events after `since` are gone, so here is a snapshot."),
+      snapshot: Optional(
+        Type.Object({
+          agents: Type.Array(Agent),
+          threads: Type.Array(Thread, {
+            description: "Every live thread, and the latest 1,000 others that are not archived.",
+          }),
+        }),
+      ),
+    },
+  ),
+  "events/unsubscribe": method("Ends the events.", {}, {}),
+};
+
+export const daemonEvents = {
+  "daemon.notice": message("Something about the daemon that the user should know.", { code: Text(), message: Text() }),
+};

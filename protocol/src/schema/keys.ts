@@ -1,0 +1,33 @@
+import { type Static, Type } from "typebox";
+import { message, method, Optional, Text, ThreadKey, Warnings } from "./common.ts";
+
+export const KeyStatus = Type.Object(
+  {
+    agent: Text(),
+    name: Text(),
+    description: Optional(Text()),
+    connected: Type.Boolean(),
+    last4: Optional(Text()),
+    keyUrl: Optional(Text()),
+  },
+  { title: "KeyStatus" },
+);
+export type KeyStatus = Static<typeof KeyStatus>;
+
+export const keyMethods = {
+  "key/list": method("Each agent that takes a key, and whether it has one.", {}, { keys: Type.Array(KeyStatus) }),
+  "key/set": method(
+    "Stores an agent's key, and revives the threads that were blocked on the old one.",
+    { agent: Text(), key: Type.String({ minLength: 1 }) },
+    { key: KeyStatus, revived: Type.Array(ThreadKey), warnings: Warnings },
+  ),
+  "key/remove": method(
+    "Removes an agent's key and stops the threads that use it.",
+    { agent: Text() },
+    { stopped: Type.Array(ThreadKey) },
+  ),
+};
+
+export const keyEvents = {
+  "key.updated": message("A key was set or removed.", { key: KeyStatus }),
+};

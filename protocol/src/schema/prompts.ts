@@ -1,0 +1,91 @@
+import { type Static, Type } from "typebox";
+import { Flag, message, method, Optional, Text, ThreadKey, ThreadRef, Time, Warnings } from "./common.ts";
+import { Thread, TurnOutcome } from "./thread.ts";
+
+export const Attachment = Type.Object(
+  { path: Type.String({ pattern: "^/", description: "An image or another file, read when the prompt is delivered." }) },
+  { title: "Attachment" },
+);
+export type Attachment = Static<typeof Attachment>;
+
+export const PromptState = Type.Enum(["queued", "delivered", "finished", "cancelled", "failed"]);
+export type PromptState = Static<typeof PromptState>;
+
+export const HeldBecause = Type.Enum(["starting", "working", "dialog", "auth", "draft", "queue", "stopped"]);
+export type HeldBecause = Static<typeof HeldBecause>;
+
+export const Prompt = Type.Object(
+  {
+    id: Text(),
+    thread: ThreadKey,
+    text: Text(),
+    truncated: Flag("`text` is only the start; `prompt/get` has all of it."),
+    attachments: Optional(Type.Array(Attachment)),
+    raw: Flag(),
+    state: PromptState,
+    heldBecause: Optional(HeldBecause),
+    outcome: Optional(TurnOutcome),
+    error: Optional(Text()),
+    createdAt: Time,
+    deliveredAt: Optional(Time),
+    endedAt: Optional(Time),
+  },
+  { title: "Prompt" },
+);
+export type Prompt = Static<typeof Prompt>;
+
+const answering = { thread: ThreadRef, request: Optional(Text("`waitingFor.id`. Default: the one that is open now.")) };
+const answered = { thread: Thread };
+
+export const promptMethods = {
+  "prompt/send": method(
+    "Stores a prompt, to be delivered once the agent can take it. A stopped thread is resumed.",
+    {
+      thread: ThreadRef,
+      text: Type.String({ minLength: 1 }),
+      attachments: Optional(Type.Array(Attachment)),
+      raw: Flag(
+        "Deliver it even if the agent would run it as a command, or may be showing a dialog that agentd cannot see.",
+      ),
+      id: Optional(
+        Type.String({ minLength: 1, maxLength: 100, description: "Your own id. Sending it again stores nothing." }),
+      ),
+    },
+    { prompt: Prompt, warnings: Warnings },
+  ),
+  "prompt/get": method(
+    "One prompt, whole.",
+    { id: Text(), reply: Flag("Also give the agent's final reply, once the turn has ended.") },
+    { prompt: Prompt, reply: Optional(Text()) },
+  ),
+  "prompt/list": method(
+    "A thread's prompts in order: those that have not ended, and those that could not be delivered.",
+    { thread: ThreadRef, all: Flag("Also the latest that have ended.") },
+    { prompts: Type.Array(Prompt) },
+  ),
+  "prompt/remove": method(
+    "Cancels one prompt that was not delivered, or without `id` all of them.",
+    { thread: ThreadRef, id: Optional(Text("An id, or a unique prefix of one.")) },
+    { prompts: Type.Array(Prompt) },
+  ),
+  "thread/approve": method(
+    "Approves the open permission or trust request.",
+    { ...answering, always: Flag() },
+    answered,
+  ),
+  "thread/deny": method("Denies or dismisses the open request.", answering, answered),
+  "thread/answer": method(
+    "Answers the open question with an option's number or text, or with free text.",
+    { ...answering, text: Type.String({ minLength: 1 }) },
+    answered,
+  ),
+  "thread/interrupt": method("Ends the running turn.", { thread: ThreadRef }, answered),
+};
+
+export const promptEvents = {
+  "prompt.queued": message("A prompt was stored.", { prompt: Prompt }),
+  "prompt.delivered": message("The agent was seen to take it.", { prompt: Prompt }),
+  "prompt.finished": message("Its turn ended well.", { prompt: Prompt }),
+  "prompt.cancelled": message("It was removed, or its turn was interrupted.", { prompt: Prompt }),
+  "prompt.failed": message("It could not be delivered, or its turn failed or was cut.", { prompt: Prompt }),
+};

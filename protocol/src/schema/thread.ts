@@ -1,0 +1,125 @@
+import { type Static, Type } from "typebox";
+import { Count, Flag, Optional, Text, ThreadKey, Time } from "./common.ts";
+
+export const ThreadState = Type.Enum(["starting", "idle", "working", "waiting", "restarting", "stopped", "failed"]);
+export type ThreadState = Static<typeof ThreadState>;
+
+export const StopReason = Type.Enum(["exited", "user", "suspended", "interrupted", "cleared"]);
+export type StopReason = Static<typeof StopReason>;
+
+export const Transport = Type.Enum(["terminal", "acp"]);
+export type Transport = Static<typeof Transport>;
+
+export const WaitingFor = Type.Object(
+  {
+    id: Text("Pass it as `request` when answering, so that a late answer cannot hit the next request."),
+    kind: Type.Enum(["permission", "question", "trust", "auth"]),
+    summary: Text(),
+    options: Optional(Type.Array(Text(), { description: "The choices of a question." })),
+    toolCall: Optional(Text("The id of the conversation item that the request is about.")),
+    canAlways: Flag("False where `always` is known not to be on offer."),
+  },
+  { title: "WaitingFor" },
+);
+export type WaitingFor = Static<typeof WaitingFor>;
+
+export const TurnOutcome = Type.Enum(["finished", "cancelled", "failed", "cut"]);
+export type TurnOutcome = Static<typeof TurnOutcome>;
+
+export const Turn = Type.Object(
+  { outcome: TurnOutcome, endedAt: Time, error: Optional(Text()) },
+  { title: "Turn", description: "How a turn ended. `cut`: the agent's process ended in the middle of it." },
+);
+export type Turn = Static<typeof Turn>;
+
+export const Exit = Type.Object(
+  {
+    reason: Text("In words, such as `killed by SIGKILL`."),
+    code: Optional(Type.Integer()),
+    signal: Optional(Text()),
+    at: Time,
+  },
+  { title: "Exit" },
+);
+export type Exit = Static<typeof Exit>;
+
+export const Choice = Type.Object({ id: Text(), name: Text(), description: Optional(Text()) }, { title: "Choice" });
+export type Choice = Static<typeof Choice>;
+
+export const Usage = Type.Object(
+  {
+    contextUsed: Optional(Type.Number()),
+    contextSize: Optional(Type.Number()),
+    cost: Optional(Type.Object({ amount: Type.Number(), currency: Text() })),
+  },
+  { title: "Usage" },
+);
+export type Usage = Static<typeof Usage>;
+
+export const Worktree = Type.Object({ path: Text(), repository: Text(), base: Text() }, { title: "Worktree" });
+export type Worktree = Static<typeof Worktree>;
+
+export const ThreadCapabilities = Type.Object(
+  {
+    attach: Type.Boolean(),
+    send: Type.Boolean(),
+    resume: Type.Boolean(),
+    restart: Type.Boolean(),
+    stop: Type.Boolean(),
+    archive: Type.Boolean(),
+    unarchive: Type.Boolean(),
+    delete: Type.Boolean(),
+    rename: Type.Boolean(),
+    approve: Type.Boolean(),
+    deny: Type.Boolean(),
+    answer: Type.Boolean(),
+    interrupt: Type.Boolean(),
+    switchTransport: Type.Boolean(),
+    modes: Type.Boolean(),
+    models: Type.Boolean(),
+  },
+  { title: "ThreadCapabilities", description: "What can be done with the thread right now." },
+);
+export type ThreadCapabilities = Static<typeof ThreadCapabilities>;
+
+export const Thread = Type.Object(
+  {
+    key: ThreadKey,
+    agent: Text(),
+    nativeId: Optional(Text("The id that the agent's own resume takes.")),
+    title: Optional(Text()),
+    agentTitle: Optional(Text("The agent's own title.")),
+    firstPrompt: Optional(Text("Its first 200 characters.")),
+    cwd: Text(),
+    project: Text(),
+    branch: Optional(Text()),
+    worktree: Optional(Worktree),
+    transport: Transport,
+    state: ThreadState,
+    stateSource: Optional(Text("What decided the state, such as `osc7501`, `title`, `screen`, `output` or `acp`.")),
+    waitingFor: Optional(WaitingFor),
+    stopReason: Optional(StopReason),
+    continuedAs: Optional(ThreadKey),
+    external: Flag("The conversation is running outside agentd."),
+    discovered: Flag("It was found in the agent's own history and has never run under agentd."),
+    notResumable: Optional(Text("Why it cannot be resumed, where that is known.")),
+    pid: Optional(Count("The agent's.")),
+    restarts: Count(),
+    exit: Optional(Exit),
+    lastTurn: Optional(Turn),
+    unseen: Flag("A turn ended while nobody was attached."),
+    queued: Optional(Count("Prompts that have not ended yet.")),
+    yolo: Flag(),
+    profile: Optional(Text()),
+    model: Optional(Text()),
+    mode: Optional(Text()),
+    usage: Optional(Usage),
+    keepAwake: Flag("The idle timer leaves it alone."),
+    archived: Type.Boolean(),
+    createdAt: Time,
+    lastActivityAt: Time,
+    capabilities: ThreadCapabilities,
+  },
+  { title: "Thread" },
+);
+export type Thread = Static<typeof Thread>;

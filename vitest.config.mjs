@@ -1,0 +1,25 @@
+import { fileURLToPath } from "node:url";
+import { defineConfig } from "vitest/config";
+
+const source = (path) => fileURLToPath(new URL(path, import.meta.url));
+
+export const shared = {
+  resolve: {
+    alias: {
+      "@agentd/protocol/schema": source("protocol/src/schema/index.ts"),
+      "@agentd/protocol/wire": source("protocol/src/wire/index.ts"),
+      "@agentd/protocol": source("protocol/src/index.ts"),
+    },
+  },
+};
+
+export default defineConfig({
+  ...shared,
+  test: {
+    include: ["{protocol,daemon,cli}/test/**/*.test.ts", "test/e2e/**/*.test.ts"],
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    // The tests mostly wait for other processes.
+    maxWorkers: 4,
+  },
+});
