@@ -1,3 +1,4 @@
+export * from "./client/index.ts";
 export * from "./errors.ts";
 export * from "./limits.ts";
 export * from "./paths.ts";

@@ -1,0 +1,179 @@
+import { setMaxListeners } from "node:events";
+import type { Socket } from "node:net";
+import { AgentdError, hasCode } from "../errors.ts";
+import type { AgentdEvent, ConversationChange, Method, Notifications, Params, Result } from "../schema/index.ts";
+import { protocolVersion, version } from "../version.ts";
+import { Peer } from "../wire/peer.ts";
+import { backOff, Dialer, type DialOptions, startTimeoutMs } from "./dialer.ts";
+import { Listeners, type Off } from "./listeners.ts";
+import { Mirror } from "./mirror.ts";
+import { type ConversationOptions, conversation, type EventOptions, events, type Snapshot } from "./streams.ts";
+import type { StreamSource } from "./subscription.ts";
+
+export interface ConnectOptions extends DialOptions {
+  /** What the daemon's log calls this client. */
+  name?: string;
+  /** Whether to reconnect, and to resume streams, after losing the daemon. Default: true. */
+  reconnect?: boolean;
+}
+
+/** Params may be left out where none is required. */
+type Arguments<M extends Method> = Record<never, never> extends Params<M> ? [params?: Params<M>] : [params: Params<M>];
+
+/** Connects to the daemon, starting it if need be. */
+export function connect(options: ConnectOptions = {}): Promise<Client> {
+  return Client.connect(options);
+}
+
+export class Client {
+  /** What the daemon said of itself at the latest connection. */
+  daemon!: Result<"initialize">;
+
+  private peer: Peer | undefined;
+  private readonly source: StreamSource;
+  private readonly closing = new AbortController();
+  private readonly notifications = new Listeners<{ name: string; params: unknown }>();
+  private readonly disconnections = new Listeners<AgentdError>();
+  private readonly reconnections = new Listeners<void>();
+
+  private constructor(private readonly options: ConnectOptions) {
+    this.source = { dialer: new Dialer(options), reconnect: options.reconnect ?? true, closed: this.closing.signal };
+    setMaxListeners(0, this.closing.signal);
+  }
+
+  static async connect(options: ConnectOptions): Promise<Client> {
+    const client = new Client(options);
+    // A daemon on its way out may still take a connection, and then drop it.
+    for (let attempt = 0; ; attempt++) {
+      try {
+        await client.greet(await client.source.dialer.dial(["stopped", "crashed"]));
+        return client;
+      } catch (error) {
+        if (!hasCode(error, "CONNECTION_LOST") || attempt === 5) throw error;
+        await backOff(attempt, client.closing.signal);
+      }
+    }
+  }
+
+  get connected(): boolean {
+    return this.peer !== undefined;
+  }
+
+  /** Rejects with CONNECTION_LOST if the connection drops first: the daemon may or may not have acted on it. */
+  async request<M extends Method>(method: M, ...[params]: Arguments<M>): Promise<Result<M>> {
+    const peer = this.peer ?? (await this.reconnected());
+    return (await peer.request(method, params ?? {})) as Result<M>;
+  }
+
+  /** Calls a method without waiting for a reply. Nothing is sent while the connection is down. */
+  notify<M extends Method>(method: M, params: Params<M>): void {
+    this.peer?.notify(method, params);
+  }
+
+  on<N extends keyof Notifications>(notification: N, handler: (params: Notifications[N]) => void): Off {
+    return this.notifications.add(({ name, params }) => {
+      if (name === notification) handler(params as Notifications[N]);
+    });
+  }
+
+  /** Not called for `close`. */
+  onDisconnect(listener: (reason: AgentdError) => void): Off {
+    return this.disconnections.add(listener);
+  }
+
+  /** Subscriptions made with `request` ended with the old connection; this is the time to renew them. */
+  onReconnect(listener: () => void): Off {
+    return this.reconnections.add(listener);
+  }
+
+  /** A snapshot, or the events after `since`, and then every event: none missed or repeated, across restarts too. */
+  events(options: EventOptions = {}): AsyncGenerator<AgentdEvent | Snapshot, void> {
+    return events(this.source, options);
+  }
+
+  /** The changes to a thread's conversation. It begins with a reset, and does again after a reconnection. */
+  conversation(thread: string, options: ConversationOptions = {}): AsyncGenerator<ConversationChange[], void> {
+    return conversation(this.source, thread, options);
+  }
+
+  /** The agents and threads, kept up to date. */
+  mirror(): Promise<Mirror> {
+    return Mirror.of((signal) => this.events({ signal }));
+  }
+
+  /** Also ends every stream and mirror. Threads run on. */
+  close(): void {
+    const { peer } = this;
+    this.peer = undefined;
+    this.closing.abort();
+    peer?.close();
+  }
+
+  private async greet(socket: Socket): Promise<void> {
+    const peer: Peer = new Peer(socket, {
+      notification: (name, params) => this.notifications.emit({ name, params }),
+      closed: (reason) => {
+        if (this.peer === peer) this.lost(reason);
+      },
+    });
+    const silent = new AgentdError(
+      "DAEMON_UNAVAILABLE",
+      `The daemon on ${this.source.dialer.path} does not answer. If it is suspended or stuck, end its process; threads run on.`,
+    );
+    const timer = setTimeout(() => peer.close(silent), startTimeoutMs);
+    try {
+      const client = { name: this.options.name ?? "@agentd/protocol", version };
+      this.daemon = (await peer.request("initialize", { protocolVersion, client })) as Result<"initialize">;
+      if (peer.closed || this.closing.signal.aborted) throw connectionLost();
+      this.peer = peer;
+    } catch (error) {
+      peer.close();
+      throw error;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  private lost(reason: AgentdError): void {
+    this.peer = undefined;
+    this.disconnections.emit(reason);
+    if (this.source.reconnect) void this.reconnect();
+  }
+
+  private async reconnect(): Promise<void> {
+    const { signal } = this.closing;
+    for (let attempt = 0; !signal.aborted; attempt++) {
+      try {
+        await this.greet(await this.source.dialer.dial(["crashed"], signal));
+        return this.reconnections.emit();
+      } catch {
+        await backOff(attempt, signal);
+      }
+    }
+  }
+
+  private reconnected(): Promise<Peer> {
+    const { signal } = this.closing;
+    if (signal.aborted || !this.source.reconnect) return Promise.reject(connectionLost());
+    return new Promise((resolve, reject) => {
+      const settle = (): void => {
+        off();
+        clearTimeout(timer);
+        signal.removeEventListener("abort", settle);
+        if (this.peer) resolve(this.peer);
+        else reject(signal.aborted ? connectionLost() : daemonGone());
+      };
+      const off = this.reconnections.add(settle);
+      const timer = setTimeout(settle, startTimeoutMs);
+      signal.addEventListener("abort", settle);
+    });
+  }
+}
+
+function connectionLost(): AgentdError {
+  return new AgentdError("CONNECTION_LOST", "The connection to the daemon is closed.");
+}
+
+function daemonGone(): AgentdError {
+  return new AgentdError("DAEMON_UNAVAILABLE", "The daemon has not come back. Start it with `agentctl daemon start`.");
+}
