@@ -1,0 +1,27 @@
+import type { Screen } from "../../runner/link.ts";
+
+/** The last lines that hold anything. Blanks before the cursor are put back, so that `> ` matches a prompt. */
+export function lastLines({ lines, cursor }: Screen, count: number): string[] {
+  const padded = lines.map((line, row) => (row === cursor.row ? line.padEnd(cursor.column) : line));
+  return padded.filter((line) => line.trim() !== "").slice(-count);
+}
+
+/** Whether one of the texts is on the screen, also if it wraps there. `within` counts lines from the bottom. */
+export function shows(screen: Screen | undefined, texts: string | string[], within = Infinity): boolean {
+  if (!screen) return false;
+  const shown = oneLine(lastLines(screen, within).map(unboxed).join(" "));
+  return [texts].flat().some((text) => shown.includes(text));
+}
+
+/** A line with the sides of a box around it blanked out, so that columns stay where they are. */
+export function unboxed(line: string): string {
+  return line.replace(/^(\s*)[│┃║]/, "$1 ").replace(/\s*[│┃║]?$/, "");
+}
+
+export function isRule(line: string): boolean {
+  return /^\s*[─-╿▀▄]{8,}\s*$/.test(line);
+}
+
+export function oneLine(text: string): string {
+  return text.replace(/\s+/g, " ").trim();
+}
