@@ -1,0 +1,35 @@
+// Installs the pinned agents if need be, then runs vitest with the given arguments and no network but loopback.
+import { spawnSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const here = fileURLToPath(new URL(".", import.meta.url));
+const vitest = join(here, "../../node_modules/vitest/vitest.mjs");
+
+if (!isInstalled()) run(["npm", "ci", "--no-audit", "--no-fund"]);
+run([...offline(), process.execPath, vitest, "run", "--config", "vitest.config.mjs", ...process.argv.slice(2)]);
+
+function isInstalled() {
+  const manifest = (folder) => {
+    const file = join(here, folder, "package.json");
+    return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : {};
+  };
+  const pinned = Object.entries(manifest(".").dependencies);
+  return pinned.every(([name, version]) => manifest(`node_modules/${name}`).version === version);
+}
+
+/** The prefix that gives a command a network namespace of its own, where this machine allows one. */
+function offline() {
+  const withLoopback = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
+  for (const flags of ["-n", "-rn"]) {
+    if (spawnSync("unshare", [flags, ...withLoopback, "true"]).status === 0) return ["unshare", flags, ...withLoopback];
+  }
+  console.warn("unshare or ip does not work here, so only their settings keep the agents off the network.");
+  return [];
+}
+
+function run([file, ...args]) {
+  const { status } = spawnSync(file, args, { cwd: here, stdio: "inherit" });
+  if (status !== 0) process.exit(status ?? 1);
+}

@@ -1,0 +1,48 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { createInstance, root } from "../../support/instance.ts";
+import { ScriptedModel } from "./model.ts";
+
+export const pinnedBin = join(root, "test/agents/node_modules/.bin");
+
+/**
+ * One set-up for each file in `setups/`, which exports `setup`:
+ * - `id`, and `programs`: the pinned programs to put on the PATH
+ * - `tools.shell(command)`, `tools.question(text, options)`: the agent's own tool calls, as `{ name, input }`
+ * - `configure(instance, { url, trusted })`: writes its settings under the throwaway HOME, and returns its variables
+ * - `newConversation`: the command that begins another conversation
+ */
+export const setups = Object.values(import.meta.glob("./setups/*.ts", { eager: true })).map(({ setup }) => setup);
+
+/**
+ * An agentd instance in which one real agent is installed and talks to a scripted model. `trusted: false` leaves
+ * the project folder untrusted; the other options are those of `createInstance`.
+ */
+export async function withRealAgent(id, { trusted = true, ...options } = {}) {
+  const instance = createInstance(options);
+  const model = await addRealAgent(instance, id, { trusted });
+  Object.assign(instance.env, options.env);
+  return { instance, model, setup: setupOf(id) };
+}
+
+/** Installs a real agent in an instance, and returns its model. */
+export async function addRealAgent(instance, id, { trusted = true } = {}) {
+  const setup = setupOf(id);
+  const model = new ScriptedModel(setup.tools);
+  await model.start();
+  onTestFinished(() => model.stop());
+  for (const program of setup.programs) linkPinned(instance, program);
+  Object.assign(instance.env, setup.configure(instance, { url: model.url, trusted }));
+  return model;
+}
+
+export function linkPinned(instance, program) {
+  symlinkSync(join(pinnedBin, program), join(instance.bin, program));
+}
+
+function setupOf(id) {
+  const setup = setups.find((candidate) => candidate.id === id);
+  if (!setup) throw new Error(`test/agents/support/setups has no set-up for ${id}`);
+  return setup;
+}
