@@ -1,0 +1,97 @@
+import {
+  AgentdError,
+  type Client,
+  connect,
+  type Method,
+  messageOf,
+  type Params,
+  type Result,
+  type Thread,
+  type Warning,
+} from "@agentd/protocol";
+import { safe, safeJson } from "../render/safe.ts";
+import { errorStyle } from "../render/style.ts";
+import { exitCodes } from "./exit-codes.ts";
+import { daemonCommand, staleDaemonNote } from "./installation.ts";
+
+/** What a command works with: the daemon, and the user's terminal or script. */
+export class Cli {
+  exitCode = 0;
+  commandName: string | undefined;
+  private connection: Promise<Client> | undefined;
+
+  constructor(readonly json: boolean) {}
+
+  get cwd(): string {
+    try {
+      return process.cwd();
+    } catch {
+      throw new AgentdError("DIRECTORY_NOT_FOUND", "The current directory no longer exists. Change to one that does.");
+    }
+  }
+
+  get env(): Record<string, string> {
+    return { ...process.env } as Record<string, string>;
+  }
+
+  /** Whether a person is at both ends, so that a command may ask or take over the screen. */
+  get interactive(): boolean {
+    return !this.json && process.stdout.isTTY === true && process.stdin.isTTY === true;
+  }
+
+  /** Connects on first use, and starts the daemon if need be. */
+  client(): Promise<Client> {
+    this.connection ??= connect({ name: "agentctl", daemonCommand }).then((client) => {
+      const stale = staleDaemonNote(client.daemon);
+      if (stale) this.note(stale);
+      return client;
+    });
+    return this.connection;
+  }
+
+  async request<M extends Method>(method: M, params: Params<M>): Promise<Result<M>> {
+    return (await this.client()).request(method, params);
+  }
+
+  /** Resolves a THREAD argument. */
+  async thread(ref: string): Promise<Thread> {
+    return (await this.request("thread/get", this.target(ref))).thread;
+  }
+
+  /** Only `.` needs the directory, so any other thread can be reached from one that was deleted. */
+  target(ref: string): Params<"thread/get"> {
+    return { thread: ref, cwd: ref === "." ? this.cwd : undefined };
+  }
+
+  /** The result, or one element of a stream: `value` for scripts, or else what `render` makes for people. */
+  print(value: unknown, render: () => string): void {
+    this.write(this.json ? safeJson(value) : render());
+  }
+
+  /** Lines for stdout, as they are: text from outside must have been through `safe`. */
+  write(lines: string): void {
+    if (lines !== "") process.stdout.write(`${lines}\n`);
+  }
+
+  /** A remark for a person, kept off stdout. */
+  note(text: string): void {
+    process.stderr.write(`${errorStyle.dim(safe(text))}\n`);
+  }
+
+  warn(warnings: Warning[] = []): void {
+    for (const { message } of warnings) process.stderr.write(`${errorStyle.yellow("warning:")} ${safe(message)}\n`);
+  }
+
+  /** Reports an error and sets the exit code. A command that can go on calls it instead of throwing. */
+  fail(cause: unknown): void {
+    const error = cause instanceof AgentdError ? cause : new AgentdError("INTERNAL", messageOf(cause));
+    const { code, message, details } = error;
+    this.exitCode ||= exitCodes[error.kind];
+    if (this.json) {
+      this.write(safeJson({ error: { ...details, code, message } }));
+      return;
+    }
+    process.stderr.write(`${errorStyle.red("error:")} ${safe(message)}\n`);
+    if (code === "USAGE") this.note(`See "${["agentctl", this.commandName, "--help"].filter(Boolean).join(" ")}".`);
+  }
+}

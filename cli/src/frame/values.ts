@@ -1,0 +1,58 @@
+import { resolve } from "node:path";
+import { didYouMean, usageError } from "./usage.ts";
+
+export interface ValueType<T> {
+  /** What help calls it. */
+  placeholder: string;
+  completion?: "threads" | "agents" | "files" | "directories" | readonly string[];
+  parse(word: string): T;
+}
+
+export function text(placeholder: string, completion?: ValueType<string>["completion"]): ValueType<string> {
+  return { placeholder, completion, parse: (word) => word };
+}
+
+export const threadRef = text("THREAD", "threads");
+export const agentId = text("AGENT", "agents");
+/** Left as typed, because `-` may stand for stdin. */
+export const file = text("FILE", "files");
+
+export const absoluteFile: ValueType<string> = { ...file, parse: (word) => resolve(word) };
+export const directory: ValueType<string> = { ...absoluteFile, placeholder: "DIR", completion: "directories" };
+
+export function count(placeholder = "N"): ValueType<number> {
+  return {
+    placeholder,
+    parse(word) {
+      if (!/^\d{1,15}$/.test(word)) throw usageError(`"${word}" is not a whole number.`);
+      return Number(word);
+    },
+  };
+}
+
+export function oneOf<const T extends string>(choices: readonly T[], placeholder = choices.join("|")): ValueType<T> {
+  return {
+    placeholder,
+    completion: choices,
+    parse(word) {
+      const choice = choices.find((candidate) => candidate === word);
+      if (!choice) throw usageError(`"${word}" is not one of ${choices.join(", ")}.${didYouMean(word, choices)}`);
+      return choice;
+    },
+  };
+}
+
+const unitMs: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+const durationPart = /(\d+(?:\.\d+)?)(ms|[smhdw])/g;
+
+/** In milliseconds. */
+export const duration: ValueType<number> = {
+  placeholder: "DURATION",
+  parse(word) {
+    if (word === "" || word.replace(durationPart, "") !== "") {
+      throw usageError(`"${word}" is not a duration. Give it a unit, as in 500ms, 30s, 5m, 1h30m or 7d.`);
+    }
+    const parts = [...word.matchAll(durationPart)];
+    return parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (unitMs[unit] ?? 0), 0);
+  },
+};
