@@ -3,6 +3,18 @@ import type { TerminalSize } from "@agentd/protocol";
 /** A new daemon talks to old runners, so everything in this file may only grow. */
 export const linkVersion = 1;
 
+export interface RunnerPlace {
+  /** A private folder that exists, and that no other run has had. */
+  dir: string;
+  socket: string;
+}
+
+/** What a runner reads from its standard input: the spec holds secrets, so it is never in arguments or on disk. */
+export interface Orders<Spec> {
+  place: RunnerPlace;
+  spec: Spec;
+}
+
 export interface ProcessSpec {
   /** A bare name is found on `env.PATH`. */
   file: string;
@@ -29,6 +41,8 @@ export interface ExitEntry {
   signal?: string;
   /** Set where the runner could not start the agent, gave up on it, or was itself lost. */
   failure?: string;
+  /** The runner died without a word: under the daemon's eyes, or with the machine or while nobody watched. */
+  lost?: "runner" | "reboot";
   /** The last screen, or the tail of stderr. */
   tail: string;
 }
@@ -81,6 +95,13 @@ export interface TypeRequest {
   abortOnDialog?: { titles: string[] };
 }
 
+/** How the daemon follows a journal. */
+export interface JournalRequests {
+  hello(params: Record<string, never>): { version: number; position: number };
+  /** Acknowledges everything up to `after`, and answers as soon as there is more. */
+  read(params: { after: number }): { entries: Journaled<unknown>[] };
+}
+
 /** What every runner answers. */
 export interface ProcessRequests {
   /** Ends the agent and its descendants, gently and then by force. Returns at once; `exited` follows. */
@@ -95,3 +116,6 @@ export interface TerminalRequests extends ProcessRequests {
   screen(params: Record<string, never>): Screen;
   text(params: { scrollback: boolean }): { text: string };
 }
+
+export type ParamsOf<Request> = Request extends (params: infer Params) => unknown ? Params : never;
+export type ResultOf<Request> = Request extends (params: never) => infer Result ? Awaited<Result> : never;

@@ -1,0 +1,75 @@
+import type { ExitEntry, ProcessEntry, ProcessRequests } from "../link.ts";
+import { Family } from "../processes/family.ts";
+import { identify, processTable } from "../processes/table.ts";
+import type { RunFolder } from "../run-folder.ts";
+import { Journal } from "./journal.ts";
+
+export type Ending = Omit<ExitEntry, "type" | "lost">;
+
+/** What every runner does, whatever its transport: it keeps the journal, and sees the agent's family to its end. */
+export class Host<Entry> {
+  readonly journal: Journal<Entry | ProcessEntry>;
+  /** Resolves once `exited` is safe, and the runner may go. */
+  readonly finished: Promise<void>;
+  private finish: () => void = () => {};
+  private family: Family;
+  private stopSignal: NodeJS.Signals = "SIGTERM";
+  private familyEnded: Promise<void> | undefined;
+  private exiting = false;
+
+  constructor(private readonly folder: RunFolder) {
+    this.journal = new Journal(folder.journal);
+    this.family = new Family(folder.dir, undefined);
+    this.finished = new Promise((resolve) => {
+      this.finish = resolve;
+    });
+  }
+
+  /** Whether the agent has been told to end, or has ended. */
+  get stopping(): boolean {
+    return this.familyEnded !== undefined;
+  }
+
+  /** `stopSignal` is how this agent is gently asked to end. */
+  spawned(pid: number, stopSignal: NodeJS.Signals = "SIGTERM"): void {
+    const agent = identify(pid);
+    this.family = new Family(this.folder.dir, agent);
+    this.stopSignal = stopSignal;
+    this.journal.append({ type: "spawned", pid });
+    try {
+      if (agent) this.folder.remember("agent", agent);
+    } catch {
+      // On a full disk, the mark in its environment still finds it.
+    }
+  }
+
+  /** Ends the agent and its descendants, gently and then by force. */
+  stop(): Promise<void> {
+    this.familyEnded ??= this.family.end(this.stopSignal);
+    return this.familyEnded;
+  }
+
+  /** Ends whatever still runs, writes the last entry and lets the runner go. The first call decides. */
+  exited(ending: Ending | (() => Ending)): void {
+    if (this.exiting) return;
+    this.exiting = true;
+    void this.stop().then(async () => {
+      this.journal.append({ type: "exited", ...(typeof ending === "function" ? ending() : ending) });
+      this.journal.seal();
+      await this.journal.safe();
+      this.finish();
+    });
+  }
+
+  readonly requests: ProcessRequests = {
+    stop: () => {
+      void this.stop();
+      return {};
+    },
+    descendants: () => ({
+      processes: this.family
+        .descendants()
+        .map(({ pid, startedAt }) => ({ pid, startedAt, command: processTable.commandOf(pid) })),
+    }),
+  };
+}

@@ -1,0 +1,92 @@
+import { once } from "node:events";
+import { chmodSync, readFileSync, rmSync, writeSync } from "node:fs";
+import { createServer, type Socket } from "node:net";
+import { AgentdError, messageOf } from "@agentd/protocol";
+import { Peer } from "@agentd/protocol/wire";
+import {
+  type JournalRequests,
+  linkVersion,
+  type Orders,
+  type ParamsOf,
+  type ProcessRequests,
+  type ProcessSpec,
+  type ResultOf,
+} from "../link.ts";
+import { familyVariable } from "../processes/family.ts";
+import { RunFolder } from "../run-folder.ts";
+import { Host } from "./host.ts";
+
+export type Answers<Requests> = {
+  [M in keyof Requests]: (
+    params: ParamsOf<Requests[M]>,
+    link: Peer,
+  ) => ResultOf<Requests[M]> | Promise<ResultOf<Requests[M]>>;
+};
+
+/** A transport's part of a runner. */
+export interface Program<Requests> {
+  requests: Answers<Omit<Requests, keyof ProcessRequests>>;
+  notified?(method: string, params: unknown, link: Peer): void;
+  disconnected?(link: Peer): void;
+}
+
+type Answer = (params: unknown, link: Peer) => unknown;
+
+/**
+ * The whole life of a runner process. `begin` starts the agent, and tells the host when it has
+ * `spawned` and `exited`. If it throws, the run ends with that failure.
+ */
+export async function serve<Spec extends ProcessSpec, Entry, Requests>(
+  begin: (spec: Spec, host: Host<Entry>) => Program<Requests>,
+): Promise<never> {
+  const { place, spec } = JSON.parse(readFileSync(0, "utf8")) as Orders<Spec>;
+  const host = new Host<Entry>(new RunFolder(place.dir));
+  let program: Program<Requests> | undefined;
+
+  rmSync(place.socket, { force: true });
+  const server = createServer((socket) => accept(socket, host, program));
+  await once(server.listen(place.socket), "listening");
+  // The agent inherits the umask, so that is left alone. The socket's folder is private meanwhile.
+  chmodSync(place.socket, 0o600);
+  announce();
+
+  try {
+    program = begin({ ...spec, env: { ...spec.env, [familyVariable]: place.dir } }, host);
+  } catch (error) {
+    host.exited({ failure: `Could not start ${spec.file}: ${messageOf(error)}`, tail: "" });
+  }
+
+  await host.finished;
+  server.close();
+  // Replies that are ready go out first.
+  await new Promise(setImmediate);
+  process.exit(0);
+}
+
+function accept<Entry, Requests>(socket: Socket, host: Host<Entry>, program: Program<Requests> | undefined): void {
+  const journalAnswers: Answers<JournalRequests> = {
+    hello: () => ({ version: linkVersion, position: host.journal.position }),
+    read: async ({ after }) => ({ entries: await host.journal.read(after) }),
+  };
+  const answers = { ...program?.requests, ...host.requests, ...journalAnswers } as Record<string, Answer>;
+  const link: Peer = new Peer(socket, {
+    request(method, params) {
+      const answer = answers[method];
+      if (answer) return answer(params, link);
+      if (!program) throw new AgentdError("CONNECTION_LOST", "The agent could not be started.");
+      throw new AgentdError("UNSUPPORTED", `This thread's runner is too old for "${method}". Restart the thread.`);
+    },
+    notification: (method, params) => program?.notified?.(method, params, link),
+    closed: () => program?.disconnected?.(link),
+  });
+  // Peer would stay open for a pending `read`, but a daemon that has hung up waits for nothing.
+  socket.on("close", () => link.close());
+}
+
+function announce(): void {
+  try {
+    writeSync(1, "listening\n");
+  } catch {
+    // The daemon that started us has died. The next one finds the socket.
+  }
+}
