@@ -1,0 +1,15 @@
+import { rmSync } from "node:fs";
+import { build } from "esbuild";
+
+rmSync("dist", { recursive: true, force: true });
+await build({
+  entryPoints: ["src/index.ts", "src/schema/index.ts", "src/wire/index.ts"],
+  outdir: "dist",
+  bundle: true,
+  // The entry points must share one AgentdError.
+  splitting: true,
+  packages: "external",
+  platform: "node",
+  target: "node20.19",
+  format: "esm",
+});

@@ -1,0 +1,22 @@
+// A complete plugin: it lists the threads, follows them, and asks you about each permission request.
+import { createInterface } from "node:readline";
+import { connect } from "@agentd/protocol";
+
+const client = await connect({ name: "approver" });
+const answers = createInterface({ input: process.stdin }).on("close", () => client.close());
+const asked = new Set();
+
+for await (const event of client.events()) {
+  const threads = event.type === "snapshot" ? event.threads : event.thread ? [event.thread] : [];
+  for (const { key, state, waitingFor } of threads) {
+    if (event.type !== "thread.updated" || event.previousState) console.log(key, state);
+    if (waitingFor?.kind !== "permission" || asked.has(key + waitingFor.id)) continue;
+    asked.add(key + waitingFor.id);
+    // An agent wrote the summary, so it is quoted before it reaches a terminal.
+    const answer = await new Promise((done) => answers.question(`Allow ${JSON.stringify(waitingFor.summary)}? `, done));
+    // With the request's id, a late answer fails instead of landing on the next request.
+    await client
+      .request(answer === "y" ? "thread/approve" : "thread/deny", { thread: key, request: waitingFor.id })
+      .catch((error) => console.error(error.message));
+  }
+}
