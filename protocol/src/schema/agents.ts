@@ -78,7 +78,11 @@ export const agentMethods = {
     { definition: Optional(DefinitionInput), preset: Optional(Text()) },
     { agent: Agent, warnings: Warnings },
   ),
-  "agent/update": method("Changes the given fields.", { agent: Text(), changes: DefinitionInput }, { agent: Agent }),
+  "agent/update": method(
+    "Changes the given fields, as a JSON merge patch: null removes one, and objects are merged.",
+    { agent: Text(), changes: DefinitionInput },
+    { agent: Agent },
+  ),
   "agent/remove": method("Removes an agent that no live thread uses.", { agent: Text() }, {}),
 };
 

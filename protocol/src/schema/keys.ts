@@ -15,7 +15,15 @@ export const KeyStatus = Type.Object(
 export type KeyStatus = Static<typeof KeyStatus>;
 
 export const keyMethods = {
-  "key/list": method("Each agent that takes a key, and whether it has one.", {}, { keys: Type.Array(KeyStatus) }),
+  "key/list": method(
+    "Each agent that takes a key, and whether it has one.",
+    {},
+    {
+      keys: Type.Array(KeyStatus),
+      protection: Type.Enum(["keyRing", "keyFile"], { description: "Where the key that encrypts them is kept." }),
+      warnings: Warnings,
+    },
+  ),
   "key/set": method(
     "Stores an agent's key, and revives the threads that were blocked on the old one.",
     { agent: Text(), key: Type.String({ minLength: 1 }) },

@@ -1,0 +1,178 @@
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { type Agent, type AgentDefinition, AgentdError, type Warning } from "@agentd/protocol";
+import { FileWarnings } from "../config/file-warnings.ts";
+import { suggest } from "../config/shape.ts";
+import { UserFile } from "../config/user-file.ts";
+import type { Services } from "../services.ts";
+import type { Env, RegisteredAgent } from "./behaviour.ts";
+import { toRegistered } from "./defaults.ts";
+import { type Entry, findBuiltIn, readEntries } from "./definitions/entries.ts";
+import { findPreset } from "./definitions/presets.ts";
+import { findExecutable } from "./executables.ts";
+
+interface Registration {
+  entry: Entry;
+  agent: RegisteredAgent;
+  registeredAt: string;
+}
+
+/** The built-in agents and those of agents.json, live. */
+export class AgentRegistry {
+  readonly file: UserFile;
+  private registrations = new Map<string, Registration>();
+  private readonly problems: FileWarnings;
+  /** Agents that are gone from the file, and stay for as long as live threads use them. */
+  private lingering = new Set<string>();
+  private readonly endings: (() => void | Promise<void>)[] = [];
+
+  constructor(
+    private readonly deps: Pick<Services, "paths" | "log" | "db" | "events" | "threads" | "settings" | "environments">,
+  ) {
+    this.file = new UserFile(join(deps.paths.config, "agents.json"));
+    this.problems = new FileWarnings(deps);
+    const rows = deps.db.all<{ entry: string; at: string }>("SELECT entry, registered_at AS at FROM agents");
+    for (const row of rows) {
+      const entry: Entry = JSON.parse(row.entry);
+      // A built-in that an older version had is left without a definition.
+      if (findBuiltIn(entry.id) || "commandTemplate" in entry)
+        this.registrations.set(entry.id, register(entry, row.at));
+    }
+  }
+
+  start(): void {
+    this.reload();
+    this.endings.push(
+      this.file.watch(
+        () => this.reload(),
+        (err) => this.deps.log.warn({ err }, "Cannot watch agents.json"),
+      ),
+      this.deps.events.listen(({ type }) => {
+        if (this.lingering.size === 0 || !type.startsWith("thread.")) return;
+        if ([...this.lingering].some((id) => this.usersOf(id).length === 0)) this.reload();
+      }),
+    );
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.endings.splice(0).map((end) => end()));
+  }
+
+  find(id: string): RegisteredAgent | undefined {
+    return this.registrations.get(id)?.agent;
+  }
+
+  get(id: string): RegisteredAgent {
+    return this.registration(id).agent;
+  }
+
+  all(): RegisteredAgent[] {
+    return [...this.registrations.values()].map(({ agent }) => agent);
+  }
+
+  describe(): Agent[] {
+    return [...this.registrations.values()].map(view);
+  }
+
+  view(id: string): Agent {
+    return view(this.registration(id));
+  }
+
+  /** The setting, else the first installed built-in that is a coding agent: it has conversations to resume. */
+  defaultFor(env: Env): RegisteredAgent | undefined {
+    const { defaultAgent } = this.deps.settings.current;
+    if (defaultAgent) return this.get(defaultAgent);
+    return this.all().find((agent) => agent.isBuiltIn && agent.capabilities.supportsResume && this.locate(agent, env));
+  }
+
+  /** The agent's program, as a thread started from this environment would find it. */
+  locate(agent: RegisteredAgent, callerEnv: Env, cwd?: string): string | undefined {
+    const env = this.deps.environments.forAgent(agent, callerEnv);
+    const name = agent.behaviour.executable(agent.definition, env);
+    return name && findExecutable(name, env, cwd);
+  }
+
+  /** The keys of the live threads that run an agent. */
+  usersOf(id: string): string[] {
+    return this.deps.threads.live().flatMap(({ agent, key }) => (agent === id ? key : []));
+  }
+
+  warnings(): Warning[] {
+    return this.problems.current;
+  }
+
+  /** Reads the file now, for a caller who may have saved it a moment ago. Not inside a transaction. */
+  reload(): void {
+    try {
+      this.load();
+    } catch (err) {
+      this.deps.log.error({ err }, "Cannot record the agents");
+    }
+  }
+
+  private load(): void {
+    const before = this.registrations;
+    const lastGood = new Map([...before].map(([id, { entry }]) => [id, entry]));
+    const { entries, warnings } = readEntries(this.file, lastGood);
+
+    this.lingering = new Set();
+    for (const [id, entry] of lastGood) {
+      const users = entries.has(id) ? [] : this.usersOf(id);
+      if (users.length === 0) continue;
+      entries.set(id, entry);
+      this.lingering.add(id);
+      const message = `"${id}" is gone from ${this.file.path}, and stays until these threads end: ${users.join(", ")}.`;
+      warnings.push({ code: "AGENT_IN_USE", message });
+    }
+
+    const now = new Date().toISOString();
+    this.registrations = new Map(
+      [...entries].map(([id, entry]) => {
+        const old = before.get(id);
+        return [id, old && isDeepStrictEqual(old.entry, entry) ? old : register(entry, old?.registeredAt ?? now)];
+      }),
+    );
+    this.announce(before);
+    this.problems.replace(warnings);
+  }
+
+  private announce(before: Map<string, Registration>): void {
+    const { db, events } = this.deps;
+    const changed = [...this.registrations].filter(([id, registration]) => registration !== before.get(id));
+    const removed = [...before.keys()].filter((id) => !this.registrations.has(id));
+    if (changed.length + removed.length === 0) return;
+    db.transaction(() => {
+      for (const [id, registration] of changed) {
+        const { registeredAt, entry, agent } = registration;
+        db.run("REPLACE INTO agents VALUES (?, ?, ?)", id, registeredAt, JSON.stringify(entry));
+        if (before.has(id)) events.publish({ type: "agent.updated", agent: view(registration) });
+        else if (!agent.isBuiltIn) events.publish({ type: "agent.created", agent: view(registration) });
+      }
+      for (const id of removed) {
+        db.run("DELETE FROM agents WHERE id = ?", id);
+        events.publish({ type: "agent.deleted", id });
+      }
+    });
+  }
+
+  private registration(id: string): Registration {
+    const registration = this.registrations.get(id);
+    if (registration) return registration;
+    const advice = findPreset(id)
+      ? `Add it with: agentctl agent add ${id}`
+      : suggest(id, [...this.registrations.keys()]);
+    const causes = this.warnings().map(({ message }) => `\n${message}`);
+    throw new AgentdError("AGENT_NOT_FOUND", `There is no agent "${id}". ${advice}${causes.join("")}`);
+  }
+}
+
+function register(entry: Entry, registeredAt: string): Registration {
+  const builtIn = findBuiltIn(entry.id);
+  const definition = { ...builtIn?.definition, ...entry } as AgentDefinition;
+  if (builtIn?.definition.env) definition.env = { ...builtIn.definition.env, ...entry.env };
+  return { entry, registeredAt, agent: toRegistered(definition, builtIn) };
+}
+
+function view({ agent: { definition, isBuiltIn, capabilities }, registeredAt }: Registration): Agent {
+  return { ...definition, isBuiltIn, registeredAt, capabilities };
+}

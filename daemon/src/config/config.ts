@@ -1,0 +1,93 @@
+import { AgentdError, type Transport, type Warning } from "@agentd/protocol";
+import { Transport as TransportSchema } from "@agentd/protocol/schema";
+import { type Static, type TProperties, Type } from "typebox";
+import type { JsonDocument } from "./json-document.ts";
+import { isRecord, mistypedField, type Problem, unknownFields, withoutNulls } from "./shape.ts";
+
+/** The settings, with defaults filled in. */
+export interface Config {
+  defaultAgent?: string;
+  defaultTransport: Transport;
+  /** For every agent. */
+  args: string[];
+  /** Absent: idle threads are never suspended. */
+  idleTimeoutMs?: number;
+  restart: { followUp?: string; backoffMs: number };
+  acp: { startTimeoutMs: number; fallback: boolean };
+  notifications: { enabled: boolean; command?: string };
+  /** By agent id. An agent that is not named is discovered. */
+  discovery: Record<string, boolean>;
+  detachKey: string;
+  metadata: { enabled: boolean; agent?: string; model?: string; timeoutMs: number };
+  worktree: { setup?: string; setupTimeoutMs: number };
+}
+
+const unitMs: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+/** Node's timers hold 24.8 days. */
+const longestMs = 24 * 86_400_000;
+
+function milliseconds(text: string): number {
+  const [, amount, unit = ""] = /^\s*(\d+(?:\.\d+)?)\s*([a-z]+)\s*$/.exec(text) ?? [];
+  return Math.round(Number(amount) * (unitMs[unit] ?? Number.NaN));
+}
+
+const isDuration = (value: unknown): boolean => typeof value === "string" && milliseconds(value) <= longestMs;
+const durationRule = 'must be a duration with a unit, such as "30s", "15m" or "1h", of at most 24 days';
+const Rule = (holds: (value: unknown) => boolean, message: string) =>
+  Type.Refine(Type.Unsafe<string>({}), holds, () => message);
+const Duration = Rule(isDuration, durationRule);
+const Section = <Fields extends TProperties>(fields: Fields) => Type.Partial(Type.Object(fields));
+
+const ConfigFile = Section({
+  $schema: Type.String(),
+  defaultAgent: Type.String(),
+  defaultTransport: TransportSchema,
+  args: Type.Array(Type.String()),
+  idleTimeout: Rule((value) => value === "off" || isDuration(value), `${durationRule}, or "off"`),
+  restart: Section({ followUp: Type.String(), backoff: Duration }),
+  acp: Section({ startTimeout: Duration, fallback: Type.Boolean() }),
+  notifications: Section({ enabled: Type.Boolean(), command: Type.String() }),
+  discovery: Type.Record(Type.String(), Type.Boolean()),
+  detachKey: Rule((value) => /^ctrl-[a-z\\\]^_]$/.test(String(value)), 'must be a control key, such as "ctrl-]"'),
+  metadata: Section({ enabled: Type.Boolean(), agent: Type.String(), model: Type.String(), timeout: Duration }),
+  worktree: Section({ setup: Type.String(), setupTimeout: Duration }),
+});
+type ConfigFile = Static<typeof ConfigFile>;
+
+/** Throws CONFIG_INVALID for a wrong value. An unknown field is only a warning: a newer version may know it. */
+export function readConfig(document: JsonDocument): { config: Config; warnings: Warning[] } {
+  const located = ({ path, message }: Problem): string => `${document.locate(path)}: ${message}`;
+  const written = document.value ?? {};
+  const file = isRecord(written) ? withoutNulls(written) : written;
+  const mistyped = mistypedField(ConfigFile, file);
+  if (mistyped) throw new AgentdError("CONFIG_INVALID", located(mistyped));
+  return {
+    config: withDefaults(file as ConfigFile),
+    warnings: unknownFields(ConfigFile, file).map((problem) => ({
+      code: "UNKNOWN_SETTING",
+      message: located(problem),
+    })),
+  };
+}
+
+export function withDefaults(file: ConfigFile): Config {
+  const { idleTimeout = "1h", restart, acp, notifications, metadata, worktree } = file;
+  return {
+    defaultAgent: file.defaultAgent,
+    defaultTransport: file.defaultTransport ?? "terminal",
+    args: file.args ?? [],
+    idleTimeoutMs: idleTimeout === "off" ? undefined : milliseconds(idleTimeout),
+    restart: { followUp: restart?.followUp, backoffMs: milliseconds(restart?.backoff ?? "500ms") },
+    acp: { startTimeoutMs: milliseconds(acp?.startTimeout ?? "30s"), fallback: acp?.fallback ?? true },
+    notifications: { enabled: notifications?.enabled ?? true, command: notifications?.command },
+    discovery: file.discovery ?? {},
+    detachKey: file.detachKey ?? "ctrl-\\",
+    metadata: {
+      enabled: metadata?.enabled ?? true,
+      agent: metadata?.agent,
+      model: metadata?.model,
+      timeoutMs: milliseconds(metadata?.timeout ?? "30s"),
+    },
+    worktree: { setup: worktree?.setup, setupTimeoutMs: milliseconds(worktree?.setupTimeout ?? "10m") },
+  };
+}

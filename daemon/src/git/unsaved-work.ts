@@ -1,0 +1,38 @@
+import { existsSync } from "node:fs";
+import type { Worktree } from "@agentd/protocol";
+import type { Env } from "../agents/behaviour.ts";
+import { Git } from "./git.ts";
+
+const mostListed = 10;
+
+/** What removing a worktree, and `branch` with it if given, would lose: one paragraph for each kind. */
+export async function unsavedWork(worktree: Worktree, branch: string | undefined, env: Env): Promise<string[]> {
+  const repository = new Git(worktree.repository, env);
+  const checkout = existsSync(worktree.path) ? new Git(worktree.path, env) : undefined;
+  const files =
+    (await checkout?.lines("status", "--short", "--untracked-files=normal", "--ignore-submodules=none")) ?? [];
+
+  // The agent may have left the branch, and committed on a detached HEAD.
+  const tips = [await checkout?.commitOf("HEAD"), branch && (await repository.commitOf(`refs/heads/${branch}`))];
+  const commits = await repository.lines(
+    "log",
+    "--no-show-signature",
+    "--format=%h %s",
+    "--ignore-missing",
+    worktree.base,
+    ...tips.filter((tip) => typeof tip === "string"),
+    "--not",
+    worktree.base,
+    // A branch that has only been pushed is not merged yet.
+    ...(branch ? [`--exclude=${branch}`, "--branches", `--exclude=*/${branch}`] : ["--branches"]),
+    "--remotes",
+    "--",
+  );
+  return [...paragraph("uncommitted change", files), ...paragraph("unmerged commit", commits)];
+}
+
+function paragraph(noun: string, lines: string[]): string[] {
+  if (lines.length === 0) return [];
+  const shown = lines.length > mostListed ? [...lines.slice(0, mostListed), "…"] : lines;
+  return [[`${lines.length} ${noun}${lines.length === 1 ? "" : "s"}:`, ...shown].join("\n  ")];
+}

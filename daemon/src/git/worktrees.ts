@@ -1,0 +1,180 @@
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
+import { AgentdError, hasCode, type Warning, type Worktree } from "@agentd/protocol";
+import pLimit from "p-limit";
+import type { Env } from "../agents/behaviour.ts";
+import { shell } from "../agents/definitions/templates.ts";
+import type { Services } from "../services.ts";
+import { runBounded } from "../util/run-bounded.ts";
+import { timestampBranch, unusedBranch } from "./branch-names.ts";
+import { Git, withoutGitLocation } from "./git.ts";
+import { unsavedWork } from "./unsaved-work.ts";
+
+export interface WorktreeRequest {
+  cwd: string;
+  /** Checked out if it exists, else created. Default: `task-<timestamp>`. */
+  branch?: string;
+  /** Where a new branch starts. Default: HEAD. */
+  base?: string;
+  env: Env;
+}
+
+export interface NewWorktree {
+  /** The directory in the worktree that corresponds to the request's. */
+  cwd: string;
+  branch: string;
+  worktree: Worktree;
+  warnings: Warning[];
+}
+
+/** Makes git worktrees for threads, and removes those that it made. */
+export class Worktrees {
+  /** git fails, and does not wait, when another git holds one of its locks. */
+  private readonly oneAtATime = pLimit(1);
+
+  constructor(private readonly deps: Pick<Services, "paths" | "db" | "settings" | "environments" | "keys">) {}
+
+  /** Throws what `create` would, before anything slow is done. */
+  async check(request: WorktreeRequest): Promise<void> {
+    await plan(request);
+  }
+
+  async create(request: WorktreeRequest): Promise<NewWorktree> {
+    const made = await this.oneAtATime(() => this.add(request));
+    return { ...made, warnings: await this.setUp(made.worktree, made.branch, request.env) };
+  }
+
+  /** Throws WORK_WOULD_BE_LOST, with a list of it. */
+  async assertRemovable(worktree: Worktree, _branch?: string): Promise<void> {
+    const record = this.record(worktree);
+    if (!record || (!existsSync(worktree.path) && !existsSync(worktree.repository))) return;
+    const losses = await unsavedWork(worktree, record.ownBranch, this.deps.environments.from()).catch((error) => {
+      if (!hasCode(error, "GIT_FAILED", "EXECUTABLE_NOT_FOUND")) throw error;
+      return [`Whatever it holds, which cannot be checked: ${error.message}`];
+    });
+    if (losses.length === 0) return;
+    throw new AgentdError(
+      "WORK_WOULD_BE_LOST",
+      `Removing the worktree ${worktree.path} would lose work.\n${losses.join("\n")}\nCommit and merge it, or delete it for good with --force.`,
+    );
+  }
+
+  /** Removes the worktree, and its branch if that was made with it. Does nothing to one that agentd did not make. */
+  async remove(worktree: Worktree, _branch: string | undefined, { force = false }: { force?: boolean }): Promise<void> {
+    const record = this.record(worktree);
+    if (!record) return;
+    if (!force) await this.assertRemovable(worktree);
+    await this.oneAtATime(() => discard(worktree, record.ownBranch, this.deps.environments.from()));
+    this.deps.db.run("DELETE FROM worktrees WHERE path = ?", worktree.path);
+  }
+
+  private async add(request: WorktreeRequest): Promise<Omit<NewWorktree, "warnings">> {
+    const { git, repository, prefix, base, branchExists } = await plan(request);
+    const branch = request.branch ?? unusedBranch(timestampBranch(), await git.branches());
+    const worktree = { path: this.unusedPath(repository, branch), repository, base };
+    const { path } = worktree;
+    try {
+      await git.run("worktree", "add", "--quiet", ...(branchExists ? [path, branch] : ["-b", branch, path, base]));
+      this.deps.db.run("REPLACE INTO worktrees VALUES (?, ?, ?)", path, branch, Number(!branchExists));
+    } catch (error) {
+      // A failing post-checkout hook leaves a whole worktree behind.
+      if (existsSync(path)) await discard(worktree, branchExists ? undefined : branch, request.env);
+      throw error;
+    }
+    const cwd = resolve(path, prefix);
+    return { cwd: existsSync(cwd) ? cwd : path, branch, worktree };
+  }
+
+  private unusedPath(repository: string, branch: string): string {
+    const folder = join(this.deps.paths.data, "worktrees", basename(repository));
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const stem = join(realpathSync(folder), branch.replaceAll("/", "-"));
+    for (let number = 1; ; number++) {
+      const path = number === 1 ? stem : `${stem}-${number}`;
+      if (!existsSync(path) && !this.record({ path })) return path;
+    }
+  }
+
+  private async setUp({ path, repository }: Worktree, branch: string, env: Env): Promise<Warning[]> {
+    const { setup, setupTimeoutMs } = this.deps.settings.current.worktree;
+    if (!setup) return [];
+    const { failure, stdout, stderr } = await runBounded({
+      file: shell,
+      args: ["-c", setup],
+      cwd: path,
+      env: { ...withoutGitLocation(env), AGENTD_REPOSITORY: repository, AGENTD_WORKTREE: path, AGENTD_BRANCH: branch },
+      timeoutMs: setupTimeoutMs,
+    });
+    if (!failure) return [];
+    const output = this.deps.keys.redact(stderr.trim() || stdout.trim()).slice(-1000);
+    const message = `The set-up command ${failure} in ${path}, and the thread starts without it.\n${output}`;
+    return [{ code: "WORKTREE_SETUP_FAILED", message: message.trim() }];
+  }
+
+  private record({ path }: Pick<Worktree, "path">): { ownBranch?: string } | undefined {
+    const row = this.deps.db.get<{ branch: string; made_branch: number }>(
+      "SELECT * FROM worktrees WHERE path = ?",
+      path,
+    );
+    return row && { ownBranch: row.made_branch ? row.branch : undefined };
+  }
+}
+
+interface Plan {
+  git: Git;
+  /** The main checkout, which outlasts any worktree that the request came from. */
+  repository: string;
+  /** The request's directory, relative to its checkout. */
+  prefix: string;
+  base: string;
+  branchExists: boolean;
+}
+
+async function plan({ cwd, branch, base, env }: WorktreeRequest): Promise<Plan> {
+  const git = new Git(cwd, env);
+  const refuse = (message: string): AgentdError => new AgentdError("INVALID_PARAMS", message);
+  const common = await git.run("rev-parse", "--git-common-dir").catch((error) => {
+    throw hasCode(error, "GIT_FAILED") ? refuse(`A worktree needs a git repository. ${error.message}`) : error;
+  });
+  const gitFolder = resolve(realpathSync(cwd), common);
+  const repository = basename(gitFolder) === ".git" ? dirname(gitFolder) : gitFolder;
+
+  // git would expand `@{-1}` to another branch's name.
+  if (
+    branch !== undefined &&
+    (branch.includes("\0") || (await git.ask("check-ref-format", "--branch", branch)) !== branch)
+  ) {
+    throw refuse(`"${branch}" is not a valid branch name. Use letters, digits, "-" and "/", as in "fix/login".`);
+  }
+  const tip = branch && (await git.commitOf(`refs/heads/${branch}`));
+  if (tip) {
+    if (base) throw refuse(`The branch "${branch}" exists already. Leave out --base to use it, or choose a new name.`);
+    const place = await git.run("for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`);
+    if (place) throw refuse(`The branch "${branch}" is checked out at ${place}. Work there, or choose another name.`);
+  }
+  const commit = tip || (!base?.includes("\0") && (await git.commitOf(base ?? "HEAD")));
+  if (!commit) {
+    throw refuse(
+      base === undefined
+        ? `${repository} has no commit yet for a worktree to start from. Make one first.`
+        : `"${base}" is not a commit of ${repository}. Give a branch, a tag or a hash.`,
+    );
+  }
+  return {
+    git,
+    repository,
+    prefix: await git.run("rev-parse", "--show-prefix"),
+    base: commit,
+    branchExists: Boolean(tip),
+  };
+}
+
+async function discard({ path, repository }: Worktree, branch: string | undefined, env: Env): Promise<void> {
+  const git = new Git(repository, env);
+  // Forced twice, git also removes a locked worktree. It fails for one that it no longer knows.
+  await git.ask("worktree", "remove", "--force", "--force", path);
+  await rm(path, { recursive: true, force: true });
+  // This fails, as it should, where the branch has since been checked out elsewhere.
+  if (branch) await git.ask("branch", "--delete", "--force", "--", branch);
+}

@@ -1,0 +1,41 @@
+import { mkdir, mkdtemp, realpath, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { AgentdError } from "@agentd/protocol";
+import type { Env, RegisteredAgent } from "../agents/behaviour.ts";
+import { withoutGitLocation } from "../git/git.ts";
+import { type Outcome, runBounded } from "../util/run-bounded.ts";
+
+export interface HeadlessRun {
+  agent: RegisteredAgent;
+  prompt: string;
+  model?: string;
+  /** Final, with any stored key. */
+  env: Env;
+  timeoutMs: number;
+  signal: AbortSignal;
+}
+
+/** Asks an agent one question in an empty folder, where it finds no project to work on. */
+export async function runHeadless({ agent, prompt, model, timeoutMs, signal, ...run }: HeadlessRun): Promise<Outcome> {
+  const { definition, behaviour } = agent;
+  const root = await realpath(await mkdtemp(join(tmpdir(), "agentd-naming-")));
+  try {
+    const [cwd, scratchDir] = [join(root, "empty"), join(root, "scratch")];
+    await Promise.all([mkdir(cwd, 0o700), mkdir(scratchDir, 0o700)]);
+    const env = { ...withoutGitLocation(run.env), PWD: cwd, OLDPWD: cwd, GIT_CEILING_DIRECTORIES: root };
+    if ((await behaviour.isLoggedIn?.({ cwd, env })) === false) throw notLoggedIn(agent);
+    const command = await behaviour.headlessCommand({ definition, prompt, model, cwd, env, scratchDir });
+    return await runBounded({ ...command, cwd, env: { ...env, ...command.env }, timeoutMs, signal });
+  } finally {
+    await rm(root, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+function notLoggedIn({ definition, behaviour }: RegisteredAgent): AgentdError {
+  const login = behaviour.loginCommand ? `, or log in with: ${behaviour.loginCommand}` : "";
+  return new AgentdError(
+    "AUTH_REQUIRED",
+    `${definition.name} has no login or key. Store a key with: agentctl key set ${definition.id}${login}`,
+  );
+}

@@ -1,0 +1,59 @@
+import { AgentdError, messageOf, type Warning } from "@agentd/protocol";
+import type { Handlers } from "../rpc/handlers.ts";
+import type { Services } from "../services.ts";
+import type { ThreadRecord } from "../threads/record.ts";
+
+export function keyHandlers(
+  deps: Pick<Services, "agents" | "keys" | "vault" | "threads" | "supervisor">,
+): Pick<Handlers, "key/list" | "key/set" | "key/remove"> {
+  const liveThreadsOf = (agent: string): ThreadRecord[] => deps.threads.live().filter((one) => one.agent === agent);
+
+  return {
+    "key/list"() {
+      const agents = deps.agents.all().filter(({ definition }) => definition.keyVariable);
+      const warnings = agents.flatMap(({ definition }) => {
+        const message = deps.keys.problem(definition.id);
+        return message ? { code: "KEY_UNREADABLE", message } : [];
+      });
+      return {
+        keys: agents.map((agent) => deps.keys.status(agent)),
+        protection: deps.vault.protection,
+        warnings: warnings.length > 0 ? warnings : undefined,
+      };
+    },
+
+    async "key/set"({ agent: id, key }) {
+      const agent = deps.agents.get(id);
+      deps.keys.set(agent, key);
+
+      const threads = liveThreadsOf(id);
+      const blocked = threads.filter(({ waitingFor }) => waitingFor?.kind === "auth");
+      const outdated = threads.filter((thread) => thread.usesStoredKey && !blocked.includes(thread));
+      const revived: string[] = [];
+      const warnings: Warning[] = outdated.map(({ key }) => ({
+        code: "OLD_KEY_IN_USE",
+        message: `${key} keeps the old key until its next launch: agentctl restart ${key}`,
+      }));
+      for (const { key } of blocked) {
+        try {
+          await deps.supervisor.restart(key);
+          revived.push(key);
+        } catch (error) {
+          warnings.push({ code: "NOT_REVIVED", message: `${key} could not be restarted: ${messageOf(error)}` });
+        }
+      }
+      return { key: deps.keys.status(agent), revived, warnings: warnings.length > 0 ? warnings : undefined };
+    },
+
+    async "key/remove"({ agent }) {
+      if (!deps.keys.has(agent)) {
+        const { name } = deps.agents.get(agent).definition;
+        throw new AgentdError("KEY_NOT_FOUND", `${name} has no stored key. See those that do with: agentctl key list`);
+      }
+      deps.keys.remove(agent);
+      const stopped = liveThreadsOf(agent).flatMap(({ key, usesStoredKey }) => (usesStoredKey ? key : []));
+      await Promise.all(stopped.map((key) => deps.supervisor.stop(key)));
+      return { stopped };
+    },
+  };
+}
