@@ -1,4 +1,4 @@
-import type { TerminalSize } from "@agentd/protocol";
+import type { TerminalColors, TerminalSize } from "@agentd/protocol";
 
 /** A new daemon talks to old runners, so everything in this file may only grow. */
 export const linkVersion = 1;
@@ -115,6 +115,27 @@ export interface TerminalRequests extends ProcessRequests {
   type(params: TypeRequest): { typed: boolean };
   screen(params: Record<string, never>): Screen;
   text(params: { scrollback: boolean }): { text: string };
+  /** Plain keys, as if a person had typed them. */
+  keys(params: { data: string }): object;
+}
+
+export interface ViewOptions {
+  size?: TerminalSize;
+  colors?: TerminalColors;
+  /** Whether the first repaint begins with the scrollback. */
+  scrollback: boolean;
+}
+
+/** A viewer has a connection of its own. It sends these notifications, `view` first, and gets `output`. */
+export interface ViewerMessages {
+  view: ViewOptions;
+  input: { data: string };
+  resize: { size: TerminalSize };
+}
+
+export interface ViewerOutput {
+  data: string;
+  repaint?: boolean;
 }
 
 export type ParamsOf<Request> = Request extends (params: infer Params) => unknown ? Params : never;

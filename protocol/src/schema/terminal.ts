@@ -12,12 +12,25 @@ export const TerminalSize = Type.Object(
 );
 export type TerminalSize = Static<typeof TerminalSize>;
 
+const color = Text("In X11 form, as a terminal answers OSC 10 and 11: `rgb:ffff/ffff/ffff`.");
+
+export const TerminalColors = Type.Object(
+  { foreground: color, background: color },
+  { title: "TerminalColors", description: "What the agent is told when it asks for the terminal's colours." },
+);
+export type TerminalColors = Static<typeof TerminalColors>;
+
 const stream = Text("The id that `terminal/attach` gave.");
 
 export const terminalMethods = {
   "terminal/attach": method(
     "Streams a live thread's terminal, beginning with a repaint. It follows restarts and `/clear`, and wakes a suspended thread.",
-    { thread: ThreadRef, size: Optional(TerminalSize) },
+    {
+      thread: ThreadRef,
+      size: Optional(TerminalSize),
+      colors: Optional(TerminalColors),
+      screenOnly: Flag("Leave the scrollback out of the first repaint, for a client that has shown it already."),
+    },
     { stream: Text(), thread: Thread },
   ),
   "terminal/input": method("Types into the terminal. Best sent as a notification.", { stream, data: Text() }, {}),
@@ -36,10 +49,10 @@ export const terminalMethods = {
 };
 
 export const terminalNotifications = {
-  "terminal/output": message("What the agent printed.", {
+  "terminal/output": message("What the agent printed, less the queries, which agentd answers itself.", {
     stream,
     data: Text(),
-    repaint: Flag("`data` draws the whole terminal afresh."),
+    repaint: Flag("`data` draws the whole terminal afresh. Reset its modes, clear it and home the cursor first."),
   }),
   "terminal/closed": message("The stream ended, because its thread stopped or left the terminal.", {
     stream,

@@ -55,6 +55,11 @@ export class Journal<Entry> {
     });
   }
 
+  /** Whether the daemon is far behind or away, so that entries which are merely nice to have should be left out. */
+  get crowded(): boolean {
+    return this.heldBytes > this.capacity / 16;
+  }
+
   /** Makes the latest entry the last. */
   seal(): void {
     this.sealed = true;

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { chmodSync, readFileSync, rmSync, writeSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
+import { setTimeout as delay } from "node:timers/promises";
 import { AgentdError, messageOf } from "@agentd/protocol";
 import { Peer } from "@agentd/protocol/wire";
 import {
@@ -28,7 +29,11 @@ export interface Program<Requests> {
   requests: Answers<Omit<Requests, keyof ProcessRequests>>;
   notified?(method: string, params: unknown, link: Peer): void;
   disconnected?(link: Peer): void;
+  /** The last chance to send anything. The runner waits a moment for it. */
+  leave?(): Promise<void>;
 }
+
+const leaveTimeoutMs = 1000;
 
 type Answer = (params: unknown, link: Peer) => unknown;
 
@@ -37,7 +42,7 @@ type Answer = (params: unknown, link: Peer) => unknown;
  * `spawned` and `exited`. If it throws, the run ends with that failure.
  */
 export async function serve<Spec extends ProcessSpec, Entry, Requests>(
-  begin: (spec: Spec, host: Host<Entry>) => Program<Requests>,
+  begin: (spec: Spec, host: Host<Entry>) => Program<Requests> | undefined,
 ): Promise<never> {
   const { place, spec } = JSON.parse(readFileSync(0, "utf8")) as Orders<Spec>;
   const host = new Host<Entry>(new RunFolder(place.dir));
@@ -58,6 +63,7 @@ export async function serve<Spec extends ProcessSpec, Entry, Requests>(
 
   await host.finished;
   server.close();
+  await Promise.race([program?.leave?.(), delay(leaveTimeoutMs)]);
   // Replies that are ready go out first.
   await new Promise(setImmediate);
   process.exit(0);

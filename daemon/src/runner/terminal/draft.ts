@@ -1,0 +1,98 @@
+/** How a person's keys changed the input line: `reset` emptied it, and then it grew by `delta` characters. */
+export interface DraftChange {
+  reset: boolean;
+  delta: number;
+}
+
+const pasteStart = "\x1b[200~";
+const pasteEnd = "\x1b[201~";
+/** Only the end of a draft is needed, to tell how much a key deletes. */
+const longestKept = 4096;
+
+const token =
+  /\x1b\[M[\s\S]{3}|\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]P][^\x07\x1b]*(?:\x07|\x1b\\)|\x1bO.|\x1b[^\x1b]?|[^\x00-\x1f\x7f]+|[\s\S]/g;
+/** Mouse, focus and other reports: the terminal sends them, not the keyboard. */
+const notAKey = /^\x1b(?:\[[<?MIO]|[\]P].)/;
+const kittyKey = /^\x1b\[(?<code>\d+)[\d:]*(?:;(?<modifiers>\d*)(?::(?<event>\d))?[\d;:]*)?u$/;
+const xtermKey = /^\x1b\[27;(?<modifiers>\d+);(?<code>\d+)~$/;
+const arrow = /^\x1b(?:O|\[(?:1;1(?::[12])?)?)([AB])$/;
+const [shift, alt, ctrl] = [1, 2, 4];
+const altEnter = "\x1b\r";
+
+/** A guess, from the keys alone, at what a person has typed and not sent. In doubt there is a draft. */
+export class Draft {
+  private tail = "";
+  private pasting = false;
+  private change: DraftChange = { reset: false, delta: 0 };
+
+  /** Tells what the data held. In a `multiline` editor a line feed is a new line, elsewhere it is Enter. */
+  feed(data: string, multiline: boolean): { keys: boolean; submitted: boolean } {
+    const held = { keys: false, submitted: false };
+    for (const [sequence] of data.matchAll(token)) {
+      if (!this.pasting && notAKey.test(sequence)) continue;
+      held.keys = true;
+      if (sequence === pasteStart || sequence === pasteEnd) this.pasting = sequence === pasteStart;
+      else if (this.pasting) this.add(sequence);
+      else if (this.press(sequence === "\n" && !multiline ? "\r" : legacyKey(sequence))) held.submitted = true;
+    }
+    return held;
+  }
+
+  /** The change since the last call. */
+  take(): DraftChange {
+    const { change } = this;
+    this.change = { reset: false, delta: 0 };
+    return change;
+  }
+
+  /** Returns whether the key sent the draft off. */
+  private press(key: string): boolean {
+    if (key === "\r" && !this.tail.endsWith("\\")) return this.clear();
+    if (key === "\x03") return this.clear();
+    const direction = arrow.exec(key)?.[1];
+    if (key === "\r" || key === "\n" || key === altEnter) this.add("\n");
+    else if (key === "\x7f" || key === "\b") this.remove(/[\s\S]$/u);
+    else if (key === "\x17" || key === "\x1b\x7f") this.remove(/(?<!\S)\S*\s*$/);
+    else if (key === "\x15") this.killLine();
+    // Up recalls an earlier prompt, and Down goes back towards the empty line.
+    else if (direction === "A") this.add("↑");
+    else if (direction === "B") this.remove(/↑$/);
+    else if (key >= " ") this.add(key);
+    return false;
+  }
+
+  private killLine(): void {
+    if (this.tail.includes("\n")) this.remove(/\n$|(?<=\n).+$/);
+    else this.clear();
+  }
+
+  private clear(): true {
+    this.tail = "";
+    this.change = { reset: true, delta: 0 };
+    return true;
+  }
+
+  private add(text: string): void {
+    this.tail = (this.tail + text).slice(-longestKept);
+    this.change.delta += [...text].length;
+  }
+
+  private remove(end: RegExp): void {
+    const removed = end.exec(this.tail)?.[0] ?? "";
+    this.tail = this.tail.slice(0, this.tail.length - removed.length);
+    this.change.delta -= [...removed].length;
+  }
+}
+
+/** A key in the kitty or modifyOtherKeys encoding, as a plain terminal would send it. Empty for one that types nothing. */
+function legacyKey(sequence: string): string {
+  const fields = (kittyKey.exec(sequence) ?? xtermKey.exec(sequence))?.groups;
+  if (!fields) return sequence;
+  const code = Number(fields.code);
+  const modifiers = (Number(fields.modifiers) || 1) - 1;
+  const isFunctionKey = (code >= 0xe000 && code <= 0xf8ff) || code > 0x10ffff;
+  if (fields.event === "3" || isFunctionKey) return "";
+  if (code === 13 && modifiers & (shift | alt | ctrl)) return altEnter;
+  const key = String.fromCodePoint(modifiers & ctrl && code < 127 ? code & 0x1f : code);
+  return modifiers & alt ? `\x1b${key}` : key;
+}

@@ -1,0 +1,156 @@
+import type { TerminalSize } from "@agentd/protocol";
+import { SerializeAddon } from "@xterm/addon-serialize";
+import { Unicode11Addon } from "@xterm/addon-unicode11";
+import { type IMarker, Terminal } from "@xterm/headless";
+import type { Screen, TerminalEntry, TerminalSpec } from "../link.ts";
+import { Modes } from "./modes.ts";
+import { Queries } from "./queries.ts";
+import { parseReport } from "./reports.ts";
+
+export const scrollbackLines = 2000;
+const longestTitle = 1000;
+const enterAlternate = "\x1b[?1049h";
+
+export type Signal = Extract<TerminalEntry, { type: "report" | "title" | "progress" }>;
+
+/** The two things needed of xterm.js that its API lacks. */
+interface Core {
+  writeSync(data: string): void;
+  buffer: { scrollTop: number; scrollBottom: number };
+}
+
+/** The terminal that the agent really talks to. Attached ones only mirror it. */
+export class Emulator {
+  title = "";
+  readonly queries: Queries;
+  private readonly terminal: Terminal;
+  private readonly core: Core;
+  private readonly modes: Modes;
+  private readonly serializer = new SerializeAddon();
+  private signalled: (signal: Signal) => void = () => {};
+
+  constructor({ size, env }: Pick<TerminalSpec, "size" | "env">, answer: (text: string) => void) {
+    this.terminal = new Terminal({
+      cols: size.columns,
+      rows: size.rows,
+      scrollback: scrollbackLines,
+      allowProposedApi: true,
+      logLevel: "off",
+      windowOptions: { getWinSizeChars: true, pushTitle: true, popTitle: true },
+    });
+    const { terminal } = this;
+    this.core = (terminal as unknown as { _core: Core })._core;
+    terminal.loadAddon(this.serializer);
+    terminal.loadAddon(new Unicode11Addon());
+    terminal.unicode.activeVersion = "11";
+    terminal.onData(answer);
+
+    this.modes = new Modes(terminal.parser, () => terminal.buffer.active.type);
+    this.watchSignals();
+    this.queries = new Queries(terminal.parser, this.modes, env, answer);
+  }
+
+  get size(): TerminalSize {
+    return { columns: this.terminal.cols, rows: this.terminal.rows };
+  }
+
+  get bracketedPaste(): boolean {
+    return this.terminal.modes.bracketedPasteMode;
+  }
+
+  onSignal(listener: (signal: Signal) => void): void {
+    this.signalled = listener;
+  }
+
+  /** Parses at once, so the screen is never behind the output, and a flood waits in the kernel, not in memory. */
+  write(text: string): void {
+    this.core.writeSync(text);
+  }
+
+  resize({ columns, rows }: TerminalSize): void {
+    this.terminal.resize(columns, rows);
+  }
+
+  screen(): Omit<Screen, "childInForeground"> {
+    const buffer = this.terminal.buffer.active;
+    const lines = Array.from({ length: this.terminal.rows }, (_, row) =>
+      (buffer.getLine(buffer.baseY + row)?.translateToString(true) ?? "").trimEnd(),
+    );
+    while (lines.at(-1) === "") lines.pop();
+    return { lines, cursor: { row: buffer.cursorY, column: buffer.cursorX }, bracketedPaste: this.bracketedPaste };
+  }
+
+  /** With the scrollback it is a record to read or search, so lines that the terminal wrapped are whole again. */
+  text({ scrollback }: { scrollback: boolean }): string {
+    if (!scrollback) return this.screen().lines.join("\n");
+    const { normal, active } = this.terminal.buffer;
+    const texts = (active.type === "normal" ? [normal] : [normal, active]).map((buffer) => {
+      const lines: string[] = [];
+      for (let row = 0; row < buffer.length; row++) {
+        const line = buffer.getLine(row);
+        const start = line?.isWrapped ? (lines.pop() ?? "") : "";
+        lines.push(start + (line?.translateToString(true) ?? ""));
+      }
+      return lines
+        .map((line) => line.trimEnd())
+        .join("\n")
+        .trimEnd();
+    });
+    return texts.filter(Boolean).join("\n");
+  }
+
+  /** Marks the top of the screen. The result tells, once, how many lines have scrolled off since. */
+  bookmark(): () => number {
+    const { buffer } = this.terminal;
+    const top = buffer.normal.baseY;
+    const marker: IMarker | undefined =
+      buffer.active.type === "normal" ? this.terminal.registerMarker(-buffer.normal.cursorY) : undefined;
+    return () => {
+      const scrolled = buffer.normal.baseY - Math.max(marker?.line ?? top, 0);
+      marker?.dispose();
+      return Math.max(scrolled, 0);
+    };
+  }
+
+  /** What brings a fresh terminal of this size to this one's state, with so many lines of the scrollback. */
+  repaint(scrollback: number): string {
+    const [normal, alternate] = this.serializer.serialize({ scrollback, excludeModes: true }).split(enterAlternate);
+    return [
+      normal,
+      this.modes.restoreKeyboard("normal"),
+      alternate === undefined ? "" : `\x1b[0m${enterAlternate}${alternate}${this.modes.restoreKeyboard("alternate")}`,
+      this.restoreCursor(),
+      this.modes.restore(),
+      this.terminal.modes.insertMode ? "\x1b[4h" : "",
+      this.title ? `\x1b]2;${this.title}\x07` : "",
+    ].join("");
+  }
+
+  private restoreCursor(): string {
+    const { rows, cols, buffer, modes } = this.terminal;
+    const { scrollTop, scrollBottom } = this.core.buffer;
+    const { cursorX, cursorY } = buffer.active;
+    const region = scrollTop > 0 || scrollBottom < rows - 1 ? `\x1b[${scrollTop + 1};${scrollBottom + 1}r` : "";
+    const origin = modes.originMode ? "\x1b[?6h" : "";
+    // Only printing can leave the cursor past the last column, and the serializer has just done that.
+    if (cursorX === cols && !region && !origin) return "";
+    return `${region}${origin}\x1b[${cursorY + 1 - (origin ? scrollTop : 0)};${cursorX + 1}H`;
+  }
+
+  private watchSignals(): void {
+    this.terminal.onTitleChange((title) => {
+      this.title = title.slice(0, longestTitle);
+      this.signalled({ type: "title", title: this.title });
+    });
+    this.terminal.parser.registerOscHandler(7501, (body) => {
+      const report = parseReport(body);
+      if (report) this.signalled({ type: "report", report });
+      return true;
+    });
+    this.terminal.parser.registerOscHandler(9, (body) => {
+      const state = /^4;(\d)/.exec(body)?.[1];
+      if (state) this.signalled({ type: "progress", state: Number(state) });
+      return true;
+    });
+  }
+}

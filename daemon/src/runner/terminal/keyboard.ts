@@ -1,0 +1,115 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { limits } from "@agentd/protocol";
+import type { Host } from "../host/host.ts";
+import type { TerminalEntry, TypeRequest } from "../link.ts";
+import { Draft } from "./draft.ts";
+import type { Emulator } from "./emulator.ts";
+import type { Pty } from "./pty.ts";
+import type { Watcher } from "./watcher.ts";
+
+/** Keeps the journal, and the daemon's write to its store, out of the way of a key's echo. */
+const journalInputMs = 100;
+const idsRemembered = 2 * limits.queuedPrompts;
+/** A terminal drops what its program never reads, and so does this. */
+const mostUnread = limits.messageBytes;
+
+/** The one way to the agent's input, which agentd's typing and people's keys take in turn. */
+export class Keyboard {
+  private readonly draft = new Draft();
+  private readonly seen = new Set<string>();
+  private lastRequest: Promise<unknown> = Promise.resolve();
+  /** A person's keys while agentd types. Undefined at other times. */
+  private heldBack: string | undefined;
+  private inputTimer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly host: Host<TerminalEntry>,
+    private readonly pty: Pty,
+    private readonly emulator: Emulator,
+    private readonly watcher: Watcher,
+  ) {}
+
+  /** A person's input. Returns whether it held keys, and not only the terminal's own reports. */
+  press(data: string): boolean {
+    if (this.pty.backlog + (this.heldBack?.length ?? 0) > mostUnread) return false;
+    if (this.heldBack !== undefined) {
+      this.heldBack += data;
+      return false;
+    }
+    this.pty.write(data);
+    const { keys, submitted } = this.draft.feed(data, this.emulator.bracketedPaste);
+    if (submitted) this.watcher.expectWork();
+    else this.watcher.expectEcho();
+    if (keys) this.inputTimer ??= setTimeout(() => this.journalInput(), journalInputMs);
+    // The daemon must learn of an Enter before it learns of the turn that the Enter began.
+    if (submitted) this.journalInput();
+    return keys;
+  }
+
+  type(request: TypeRequest): Promise<{ typed: boolean }> {
+    const typed = this.lastRequest.then(() => this.typeNow(request));
+    this.lastRequest = typed.catch(() => {});
+    return typed;
+  }
+
+  private async typeNow(request: TypeRequest): Promise<{ typed: boolean }> {
+    const { id, ifAt } = request;
+    const { journal } = this.host;
+    if (this.seen.has(id)) return { typed: true };
+    this.journalInput();
+    this.watcher.settle();
+    if (this.host.stopping || (ifAt !== undefined && journal.position > ifAt)) return { typed: false };
+
+    this.remember(id);
+    this.heldBack = "";
+    try {
+      journal.append({ type: "typing", id });
+      const finished = await this.play(request);
+      journal.append(finished ? { type: "typed", id } : { type: "typed", id, aborted: true });
+    } finally {
+      const { heldBack } = this;
+      this.heldBack = undefined;
+      if (heldBack) this.press(heldBack);
+    }
+    return { typed: true };
+  }
+
+  private async play({ steps, abortOnDialog }: TypeRequest): Promise<boolean> {
+    const { dialogs } = this.watcher;
+    const dialogOpened = (titles: string[]): boolean =>
+      this.watcher.dialogs > dialogs || titles.some((title) => this.emulator.title.includes(title));
+    const mustGiveUp = (): boolean =>
+      this.host.stopping || (abortOnDialog !== undefined && dialogOpened(abortOnDialog.titles));
+
+    if (!this.host.journal.flush()) {
+      await this.host.journal.safe();
+      if (mustGiveUp()) return false;
+    }
+    this.watcher.expectWork();
+    for (const step of steps) {
+      if (typeof step === "string") {
+        this.pty.write(step);
+        await this.pty.written();
+      } else {
+        await delay(step.pauseMs);
+        // Timers run before reads: let in what the agent printed while this process had no turn on the CPU.
+        await new Promise(setImmediate);
+        if (mustGiveUp()) return false;
+      }
+    }
+    return true;
+  }
+
+  private remember(id: string): void {
+    this.seen.add(id);
+    const [oldest = id] = this.seen;
+    if (this.seen.size > idsRemembered) this.seen.delete(oldest);
+  }
+
+  private journalInput(): void {
+    if (!this.inputTimer) return;
+    clearTimeout(this.inputTimer);
+    this.inputTimer = undefined;
+    this.host.journal.append({ type: "input", ...this.draft.take() });
+  }
+}

@@ -1,0 +1,67 @@
+import { findExecutable } from "../../agents/executables.ts";
+import type { Host } from "../host/host.ts";
+import { type Program, serve } from "../host/serve.ts";
+import type { TerminalEntry, TerminalRequests, TerminalSpec, ViewerMessages } from "../link.ts";
+import { Emulator } from "./emulator.ts";
+import { Keyboard } from "./keyboard.ts";
+import { Pty } from "./pty.ts";
+import { SequenceJoiner } from "./sequences.ts";
+import { Viewers } from "./viewers.ts";
+import { Watcher } from "./watcher.ts";
+
+/** What a shell exits with when it cannot find a command. */
+const notFound = 127;
+
+void serve<TerminalSpec, TerminalEntry, TerminalRequests>((spec, host) => {
+  if (findExecutable(spec.file, spec.env, spec.cwd)) return runTerminal(spec, host);
+  host.exited({ code: notFound, tail: `${spec.file}: command not found` });
+  return undefined;
+});
+
+function runTerminal(spec: TerminalSpec, host: Host<TerminalEntry>): Program<TerminalRequests> {
+  const pty = new Pty(spec);
+  // A hang-up is what closing a terminal sends, and the one request that an interactive shell heeds.
+  host.spawned(pty.pid, "SIGHUP");
+
+  const emulator = new Emulator(spec, (answer) => pty.answer(answer));
+  const watcher = new Watcher(host.journal, emulator, pty);
+  const keyboard = new Keyboard(host, pty, emulator, watcher);
+  const viewers = new Viewers(emulator, (size) => {
+    watcher.expectEcho();
+    emulator.resize(size);
+    pty.resize(size);
+  });
+
+  const joiner = new SequenceJoiner();
+  pty.onData((chunk) => {
+    const text = joiner.push(chunk);
+    if (!text) return;
+    watcher.sawOutput();
+    emulator.write(text);
+    viewers.show(text);
+  });
+  pty.onExit((status) => host.exited({ ...status, tail: emulator.text({ scrollback: false }) }));
+  host.journal.onPressure((full) => pty.setPaused(full));
+
+  return {
+    requests: {
+      type: (request) => keyboard.type(request),
+      screen: () => watcher.screen(),
+      text: (options) => ({ text: emulator.text(options) }),
+      keys({ data }) {
+        keyboard.press(data);
+        return {};
+      },
+    },
+    notified(method, params, link) {
+      if (method === "view") viewers.add(link, params as ViewerMessages["view"]);
+      if (method === "resize") viewers.resize(link, (params as ViewerMessages["resize"]).size);
+      if (method === "input") {
+        const byHand = keyboard.press((params as ViewerMessages["input"]).data);
+        viewers.sentInput(link, byHand);
+      }
+    },
+    disconnected: (link) => viewers.remove(link),
+    leave: () => viewers.finish(),
+  };
+}

@@ -1,0 +1,104 @@
+import type { Journal } from "../host/journal.ts";
+import type { ProcessEntry, Screen, TerminalEntry } from "../link.ts";
+import type { Emulator, Signal } from "./emulator.ts";
+import type { Pty } from "./pty.ts";
+
+const quietMs = 400;
+/** Output this soon after a key or a resize is taken for its echo. */
+const echoMs = 250;
+/** Agents report a dialog a moment before or after they draw it. */
+const afterSignalMs = 40;
+const whileBusyMs = 500;
+
+const spinnerFrame = /[\u2800-\u28ff◐-◓◴-◷]/g;
+
+/** Journals what the terminal shows of the agent's state. Its timers run only while there is output. */
+export class Watcher {
+  /** How many `blocked` reports there have been. */
+  dialogs = 0;
+  private busy = false;
+  private echoUntil = 0;
+  private lastTitle = "";
+  private lastProgress: number | undefined;
+  private lastScreen = "";
+  private quietTimer: NodeJS.Timeout | undefined;
+  private screenTimer: NodeJS.Timeout | undefined;
+  private screenDueAt = 0;
+
+  constructor(
+    private readonly journal: Journal<TerminalEntry | ProcessEntry>,
+    private readonly emulator: Emulator,
+    private readonly pty: Pty,
+  ) {
+    emulator.onSignal((signal) => this.sawSignal(signal));
+  }
+
+  screen(): Screen {
+    return { ...this.emulator.screen(), childInForeground: this.pty.childInForeground };
+  }
+
+  /** What the agent prints next is no sign of work. */
+  expectEcho(): void {
+    this.echoUntil = performance.now() + echoMs;
+  }
+
+  /** What the agent prints next is its response to something sent. */
+  expectWork(): void {
+    this.echoUntil = 0;
+  }
+
+  sawOutput(): void {
+    if (!this.busy && performance.now() > this.echoUntil) {
+      this.busy = true;
+      this.journal.append({ type: "output" });
+    }
+    this.quietTimer ??= setTimeout(() => this.becameQuiet(), quietMs);
+    this.quietTimer.refresh();
+    if (!this.journal.crowded) this.recordScreenWithin(whileBusyMs);
+  }
+
+  /** Journals now any change that has passed for an echo, so that the journal's position tells the whole truth. */
+  settle(): void {
+    if (this.quietTimer && !this.busy) this.recordScreen();
+  }
+
+  private sawSignal(signal: Signal): void {
+    if (this.isRepeat(signal)) return;
+    if (signal.type === "report" && signal.report.state === "blocked") this.dialogs++;
+    this.journal.append(signal);
+    this.recordScreenWithin(afterSignalMs, true);
+  }
+
+  private isRepeat(signal: Signal): boolean {
+    const { lastTitle, lastProgress } = this;
+    if (signal.type === "title") this.lastTitle = signal.title.replace(spinnerFrame, "⠿");
+    if (signal.type === "progress") this.lastProgress = signal.state;
+    return signal.type !== "report" && this.lastTitle === lastTitle && this.lastProgress === lastProgress;
+  }
+
+  private becameQuiet(): void {
+    const wasBusy = this.busy;
+    this.busy = false;
+    this.quietTimer = undefined;
+    this.recordScreen(wasBusy);
+  }
+
+  private recordScreenWithin(ms: number, evenIfSame = false): void {
+    const dueAt = performance.now() + ms;
+    if (evenIfSame) this.lastScreen = "";
+    if (this.screenTimer && this.screenDueAt <= dueAt) return;
+    clearTimeout(this.screenTimer);
+    this.screenDueAt = dueAt;
+    this.screenTimer = setTimeout(() => this.recordScreen(), ms);
+  }
+
+  private recordScreen(evenIfSame = false): void {
+    clearTimeout(this.screenTimer);
+    this.screenTimer = undefined;
+    const screen = this.screen();
+    const fingerprint = JSON.stringify(screen);
+    if (fingerprint === this.lastScreen && !evenIfSame) return;
+    this.lastScreen = fingerprint;
+    this.journal.append({ type: "screen", screen, quiet: !this.busy });
+  }
+}
