@@ -49,9 +49,10 @@ export function agentHandlers(deps: Pick<Services, "agents" | "settings" | "envi
 
     "agent/add"({ definition = {}, preset }) {
       if (preset === undefined) return { agent: editor().add(definition) };
-      const { id: _id, ...fields } = getPreset(preset);
+      // The id follows the name, so that a preset can be added twice under two names.
+      const { id: _id, caution, ...fields } = getPreset(preset);
       const agent = editor().add(merge(fields, definition));
-      return { agent };
+      return { agent, warnings: caution ? [{ code: "PRESET_CAUTION", message: caution }] : undefined };
     },
 
     "agent/update": ({ agent, changes }) => ({ agent: editor().update(agent, changes) }),

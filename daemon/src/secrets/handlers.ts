@@ -1,4 +1,5 @@
 import { AgentdError, messageOf, type Warning } from "@agentd/protocol";
+import type { RegisteredAgent } from "../agents/behaviour.ts";
 import type { Handlers } from "../rpc/handlers.ts";
 import type { Services } from "../services.ts";
 import type { ThreadRecord } from "../threads/record.ts";
@@ -9,8 +10,11 @@ export function keyHandlers(
   const liveThreadsOf = (agent: string): ThreadRecord[] => deps.threads.live().filter((one) => one.agent === agent);
 
   return {
-    "key/list"() {
-      const agents = deps.agents.all().filter(({ definition }) => definition.keyVariable);
+    "key/list"({ agent }) {
+      const agents =
+        agent === undefined
+          ? deps.agents.all().filter(({ definition }) => definition.keyVariable)
+          : [takingKeys(deps.agents.get(agent))];
       const warnings = agents.flatMap(({ definition }) => {
         const message = deps.keys.problem(definition.id);
         return message ? { code: "KEY_UNREADABLE", message } : [];
@@ -23,8 +27,8 @@ export function keyHandlers(
     },
 
     async "key/set"({ agent: id, key }) {
-      const agent = deps.agents.get(id);
-      deps.keys.set(agent, key);
+      const agent = takingKeys(deps.agents.get(id));
+      deps.keys.set(id, key);
 
       const threads = liveThreadsOf(id);
       const blocked = threads.filter(({ waitingFor }) => waitingFor?.kind === "auth");
@@ -45,15 +49,23 @@ export function keyHandlers(
       return { key: deps.keys.status(agent), revived, warnings: warnings.length > 0 ? warnings : undefined };
     },
 
-    async "key/remove"({ agent }) {
+    async "key/remove"({ agent, dryRun }) {
       if (!deps.keys.has(agent)) {
         const { name } = deps.agents.get(agent).definition;
         throw new AgentdError("KEY_NOT_FOUND", `${name} has no stored key. See those that do with: agentctl key list`);
       }
-      deps.keys.remove(agent);
       const stopped = liveThreadsOf(agent).flatMap(({ key, usesStoredKey }) => (usesStoredKey ? key : []));
+      if (dryRun) return { stopped };
+      deps.keys.remove(agent);
       await Promise.all(stopped.map((key) => deps.supervisor.stop(key)));
       return { stopped };
     },
   };
+}
+
+function takingKeys(agent: RegisteredAgent): RegisteredAgent {
+  const { id, name, keyVariable } = agent.definition;
+  if (keyVariable) return agent;
+  const advice = agent.isBuiltIn ? "" : ` Name its variable with: agentctl agent edit ${id} --key-variable NAME`;
+  throw new AgentdError("UNSUPPORTED", `${name} takes no stored key.${advice}`);
 }

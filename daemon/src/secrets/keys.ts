@@ -59,19 +59,14 @@ export class KeyStore {
     return { agent: id, name, description, connected: key !== undefined, last4, keyUrl };
   }
 
-  set(agent: RegisteredAgent, text: string): void {
-    const { id, name, keyVariable } = agent.definition;
-    if (!keyVariable) {
-      const advice = agent.isBuiltIn ? "" : ` Name its variable with: agentctl agent edit ${id} --key-variable NAME`;
-      throw new AgentdError("UNSUPPORTED", `${name} takes no stored key.${advice}`);
-    }
+  set(agent: string, text: string): void {
     const key = text.trim();
     if (!/^[^\s\p{Cc}]{1,16384}$/u.test(key)) {
       throw new AgentdError("INVALID_PARAMS", "A key is one word of at most 16,384 characters. Give only the key.");
     }
     const sealed = this.deps.vault.seal(key);
-    this.deps.db.run("REPLACE INTO agent_keys VALUES (?, ?)", id, sealed);
-    this.changed(id, sealed);
+    this.deps.db.run("REPLACE INTO agent_keys VALUES (?, ?)", agent, sealed);
+    this.changed(agent, sealed);
   }
 
   remove(agent: string): void {

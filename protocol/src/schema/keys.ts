@@ -1,5 +1,5 @@
 import { type Static, Type } from "typebox";
-import { message, method, Optional, Text, ThreadKey, Warnings } from "./common.ts";
+import { Flag, message, method, Optional, Text, ThreadKey, Warnings } from "./common.ts";
 
 export const KeyStatus = Type.Object(
   {
@@ -17,7 +17,7 @@ export type KeyStatus = Static<typeof KeyStatus>;
 export const keyMethods = {
   "key/list": method(
     "Each agent that takes a key, and whether it has one.",
-    {},
+    { agent: Optional(Text("Only this one.")) },
     {
       keys: Type.Array(KeyStatus),
       protection: Type.Enum(["keyRing", "keyFile"], { description: "Where the key that encrypts them is kept." }),
@@ -31,7 +31,7 @@ export const keyMethods = {
   ),
   "key/remove": method(
     "Removes an agent's key and stops the threads that use it.",
-    { agent: Text() },
+    { agent: Text(), dryRun: Flag("Change nothing, and only tell which threads would stop.") },
     { stopped: Type.Array(ThreadKey) },
   ),
 };

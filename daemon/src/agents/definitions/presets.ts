@@ -2,8 +2,13 @@ import { type AgentDefinition, AgentdError } from "@agentd/protocol";
 import { suggest } from "../../config/shape.ts";
 import { idOf } from "./validation.ts";
 
-/** Starting points for `agent add NAME`. Once added, they are the user's own definitions. */
-export const presets: AgentDefinition[] = [
+/** A starting point for `agent add NAME`. Once added, it is the user's own definition. */
+export interface Preset extends AgentDefinition {
+  /** What would surprise someone who has not read the agent's manual. */
+  caution?: string;
+}
+
+export const presets: Preset[] = [
   {
     id: "aider",
     name: "Aider",
@@ -12,6 +17,8 @@ export const presets: AgentDefinition[] = [
     continueTemplate: "aider --yes --restore-chat-history",
     headlessTemplate: "aider --yes -m {{prompt}} --exit",
     activityPatterns: { askingPatterns: ["> ", "multi> "] },
+    caution:
+      "With --yes, Aider agrees to its own questions. With -m it exits after one reply; continue opens its chat.",
   },
   {
     id: "cline",
@@ -19,6 +26,7 @@ export const presets: AgentDefinition[] = [
     description: "Cline's command-line agent",
     commandTemplate: "cline {{prompt}}",
     continueTemplate: "cline task open",
+    caution: `If your Cline wants an id for "task open", run: agentctl agent edit cline --continue 'cline --continue'`,
   },
   {
     id: "openhands",
@@ -31,16 +39,20 @@ export const presets: AgentDefinition[] = [
     name: "Continue.dev",
     description: "Continue's command-line agent",
     commandTemplate: "cn -p {{prompt}}",
+    caution: "With -p, cn exits after one reply, and leaves out the tools that would need your approval.",
   },
 ];
 
-export function findPreset(name: string): AgentDefinition | undefined {
+export function findPreset(name: string): Preset | undefined {
   return presets.find(({ id }) => id === idOf({ name }));
 }
 
-export function getPreset(name: string): AgentDefinition {
+export function getPreset(name: string): Preset {
   const preset = findPreset(name);
   if (preset) return preset;
   const ids = presets.map(({ id }) => id);
-  throw new AgentdError("AGENT_NOT_FOUND", `There is no preset "${name}". ${suggest(name, ids)}`);
+  throw new AgentdError(
+    "AGENT_INVALID",
+    `Command template is required, since "${name}" is not a preset. Give one with --command, or name a preset. ${suggest(name, ids)}`,
+  );
 }
