@@ -1,1 +1,28 @@
-export type AcpBehaviour = Record<string, never>;
+import type { Command, LaunchRequest } from "../agents/behaviour.ts";
+
+export interface AcpLaunchRequest extends LaunchRequest {
+  /** Whether `env` holds a key that the user stored with agentd. */
+  hasStoredKey: boolean;
+}
+
+export interface AcpLaunch extends Omit<Command, "carriesPrompt"> {
+  /** The `_meta` of the request that opens the session. */
+  sessionMeta?: Record<string, unknown>;
+  /** The mode to begin in, if it is on offer and the thread has none yet. */
+  mode?: string;
+  /** Whether the agent is told the requested model here, so that it need not be on offer. */
+  carriesModel?: boolean;
+  /** Arguments of the terminal UI that have no counterpart over ACP. The user is told. */
+  unusedArgs?: string[];
+}
+
+/** Where one agent departs from the protocol, or needs more than its definition's `acpCommand`. */
+export interface AcpBehaviour {
+  launch(request: AcpLaunchRequest): AcpLaunch | Promise<AcpLaunch>;
+  /** Whether an extension notification shows the agent retrying a key that was rejected. */
+  isRetryingKey?(method: string, params: unknown): boolean;
+  /** The error, for an agent that reports one as the text of a finished turn. */
+  errorInReply?(reply: string): string | undefined;
+  /** The new mode, for an agent that announces one as a chunk of text. */
+  modeInText?(text: string): string | undefined;
+}

@@ -1,3 +1,17 @@
 import type { AcpBehaviour } from "../../acp/behaviour.ts";
+import { mergeArguments } from "../common/arguments.ts";
 
-export const acp: AcpBehaviour | undefined = undefined;
+export const acp: AcpBehaviour = {
+  launch: ({ definition, args, yolo, model }) => ({
+    file: definition.executable ?? "gemini",
+    args: mergeArguments(args, [
+      { names: ["--acp"], on: true },
+      { names: ["--model", "-m"], value: model },
+      // It refuses the mode in a folder that it does not trust.
+      { names: ["--skip-trust"], on: yolo },
+    ]),
+    mode: yolo ? "yolo" : undefined,
+    carriesModel: true,
+  }),
+  modeInText: (text) => /^\[MODE_UPDATE\] (\S+)$/.exec(text)?.[1],
+};

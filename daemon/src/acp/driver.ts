@@ -1,0 +1,106 @@
+import { AgentdError, hasCode, type Prompt, type WaitingFor } from "@agentd/protocol";
+import type { Decision, RegisteredAgent } from "../agents/behaviour.ts";
+import type { AcpEntry, AcpRequests } from "../runner/acp/link.ts";
+import type { Journaled, ProcessEntry } from "../runner/link.ts";
+import type { Services } from "../services.ts";
+import type { Driver, Launch, Prepared } from "../threads/driver.ts";
+import { checkAttachments, readAttachments } from "./attachments.ts";
+import { configure } from "./configure.ts";
+import { Interpreter } from "./interpreter.ts";
+import { prepareLaunch } from "./launch.ts";
+import { type AcpMemory, type AcpRun, type AcpStep, caughtUp, reportState } from "./memory.ts";
+import { OfferStore } from "./offers.ts";
+import { decide, waitingFor } from "./requests.ts";
+
+/** Runs threads over the Agent Client Protocol. The runner holds the connection; this reads and steers it. */
+export class AcpDriver implements Driver<AcpMemory, AcpEntry, AcpRequests> {
+  private readonly offers: OfferStore;
+
+  constructor(private readonly deps: Pick<Services, "db" | "log" | "keys" | "transcripts">) {
+    this.offers = new OfferStore(deps.db);
+  }
+
+  prepare(launch: Launch): Promise<Prepared<AcpMemory>> {
+    return prepareLaunch(this.deps, launch);
+  }
+
+  apply(entries: Journaled<AcpEntry | ProcessEntry>[], step: AcpStep): void {
+    new Interpreter(step, this.deps.transcripts, this.offers).read(entries);
+  }
+
+  /** Does what the memory calls for, so that a new daemon finishes whatever the old one began. */
+  follow(run: AcpRun): () => void {
+    let isConfiguring = false;
+    const report = (err: unknown): void => {
+      if (!hasCode(err, "CONNECTION_LOST")) this.deps.log.error({ err }, "Could not steer an ACP agent");
+    };
+    const act = (): void => {
+      const { phase, turn } = run.memory;
+      if (phase === "configuring" && !isConfiguring) {
+        isConfiguring = true;
+        configure(run, this.offers).catch(report);
+      }
+      if (turn?.keyWasRejected) this.interrupt(run).catch(report);
+    };
+    const stop = run.onStep(act);
+    act();
+    return stop;
+  }
+
+  /** A command needs `raw` here too: the thread may be in the terminal by the time that the prompt is due. */
+  checkPrompt(
+    { text, raw, attachments = [] }: Pick<Prompt, "text" | "raw" | "attachments">,
+    agent: RegisteredAgent,
+    memory?: AcpMemory,
+  ): void {
+    if (!raw && agent.behaviour.isCommand(text)) {
+      const { name } = agent.definition;
+      throw new AgentdError("RAW_REQUIRED", `${name} would run this text as a command. If you mean that, add --raw.`);
+    }
+    if (memory?.phase === "ready") checkAttachments(attachments, memory.takes);
+  }
+
+  async deliver(run: AcpRun, { id, text, attachments = [] }: Prompt): Promise<boolean> {
+    const request = { id, text, attachments: await readAttachments(attachments, run.memory.takes) };
+    return (await run.runner.request("prompt", request)).sent;
+  }
+
+  async respond(run: AcpRun, { id, kind }: WaitingFor, decision: Decision): Promise<void> {
+    if (kind === "auth") return dismissKeyProblem(run, decision);
+    const [request] = run.memory.requests;
+    if (!request || waitingFor(request, run.id).id !== id) throw answeredAlready();
+
+    const consequence = decide(request, decision);
+    if ("next" in consequence) {
+      run.update((step) => {
+        step.memory.requests = step.memory.requests.map((open) => (open.id === request.id ? consequence.next : open));
+        reportState(step);
+      });
+      return;
+    }
+    const { taken, position } = await run.runner.request("answer", { id: request.id, answer: consequence.answer });
+    await caughtUp(run, position);
+    if (!taken) throw answeredAlready();
+  }
+
+  async interrupt(run: AcpRun): Promise<void> {
+    await run.runner.request("cancel", {});
+  }
+}
+
+/** For a user who has logged in again by other means, and wants the queue to go on. */
+function dismissKeyProblem(run: AcpRun, decision: Decision): void {
+  const { keyProblem, phase } = run.memory;
+  if (!keyProblem) throw answeredAlready();
+  if (decision.type !== "deny" || phase !== "ready") {
+    throw new AgentdError("AUTH_REQUIRED", `${keyProblem.summary} After a login, restart the thread.`);
+  }
+  run.update((step) => {
+    step.memory.keyProblem = undefined;
+    reportState(step);
+  });
+}
+
+function answeredAlready(): AgentdError {
+  return new AgentdError("REQUEST_STALE", "That request has already been answered or withdrawn.");
+}

@@ -1,0 +1,74 @@
+import type { ElicitationContentValue } from "@agentclientprotocol/sdk";
+import { AgentdError } from "@agentd/protocol";
+import type { Form, FormField } from "./shapes.ts";
+
+export type FormContent = Record<string, ElicitationContentValue>;
+
+/** One field of an agent's form. A form is put to the user one question at a time. */
+export interface Question {
+  field: string;
+  type: string;
+  summary: string;
+  options: { label: string; value: string | boolean }[];
+  /** The field that takes an answer which is none of the options. */
+  otherField?: string;
+}
+
+const yesOrNo = [
+  { label: "Yes", value: true },
+  { label: "No", value: false },
+];
+
+export function questionsOf({ message, requestedSchema }: Form): Question[] {
+  const questions: Question[] = [];
+  for (const [name, field] of Object.entries(requestedSchema.properties ?? {})) {
+    const options = optionsOf(field);
+    const previous = questions.at(-1);
+    const isFreeText = field.type === "string" && options.length === 0 && !requestedSchema.required?.includes(name);
+    if (isFreeText && previous?.options.length && (field.title === "Other" || name.startsWith(previous.field))) {
+      previous.otherField = name;
+    } else {
+      questions.push({ field: name, type: field.type, options, summary: field.description ?? field.title ?? name });
+    }
+  }
+  const [first] = questions;
+  if (first) first.summary = questions.length === 1 ? message : `${message} ${first.summary}`;
+  return questions;
+}
+
+/** Reads an option's number or label, several of them with commas between, or free text. */
+export function readAnswer(question: Question, text: string): FormContent {
+  const { field, type, options, otherField } = question;
+  if (options.length === 0) return { [field]: freeValue(type, text) };
+
+  const whole = pick(question, text);
+  if (whole !== undefined) return { [field]: type === "array" ? [String(whole)] : whole };
+  const picks = text.split(",").map((part) => pick(question, part));
+  if (type === "array" && !picks.includes(undefined)) return { [field]: picks.map(String) };
+  if (otherField !== undefined) return { [otherField]: text };
+  const listed = options.map(({ label }, index) => `${index + 1} (${label})`).join(", ");
+  throw new AgentdError("INVALID_PARAMS", `This question takes only its options. Answer with one of: ${listed}.`);
+}
+
+function optionsOf(field: FormField): Question["options"] {
+  if (field.type === "boolean") return yesOrNo;
+  const { oneOf, anyOf, enum: values } = field.items ?? field;
+  const titled = (oneOf ?? anyOf)?.map((option) => ({ label: option.title ?? option.const, value: option.const }));
+  return titled ?? values?.map((value) => ({ label: value, value })) ?? [];
+}
+
+function pick({ options }: Question, text: string): string | boolean | undefined {
+  const wanted = text.trim().toLowerCase();
+  const named = options.find(({ label, value }) =>
+    [label, String(value)].some((name) => name.toLowerCase() === wanted),
+  );
+  return (named ?? (/^\d+$/.test(wanted) ? options[Number(wanted) - 1] : undefined))?.value;
+}
+
+function freeValue(type: string, text: string): ElicitationContentValue {
+  if (type === "array") return text.split(",").map((part) => part.trim());
+  if (type !== "number" && type !== "integer") return text;
+  const value = text.trim() === "" ? Number.NaN : Number(text);
+  if (type === "integer" ? Number.isInteger(value) : Number.isFinite(value)) return value;
+  throw new AgentdError("INVALID_PARAMS", `This question takes ${type === "integer" ? "an integer" : "a number"}.`);
+}

@@ -1,0 +1,147 @@
+import { type AcpEntry, authRequired } from "../runner/acp/link.ts";
+import { fieldsOf } from "../runner/acp/rpc.ts";
+import type { ExitEntry, Journaled, ProcessEntry } from "../runner/link.ts";
+import { describeExit } from "../threads/exit-policy.ts";
+import type { JournalTranscripts } from "./journal-transcripts.ts";
+import { type AcpStep, reportOffers, reportState } from "./memory.ts";
+import { type OfferStore, type Offers, revised, withCurrent } from "./offers.ts";
+import { readRequest } from "./requests.ts";
+import { Transcriber } from "./transcriber.ts";
+import { credentialsAdvice, failure, readEnding } from "./turn-endings.ts";
+import { readUpdate, type UpdateContext } from "./updates.ts";
+
+type Entry<Type> = Journaled<Extract<AcpEntry, { type: Type }>>;
+
+/** Turns one batch of a runner's journal into conversation items and facts about the thread. */
+export class Interpreter {
+  private readonly transcriber: Transcriber;
+  private readonly context: UpdateContext;
+
+  constructor(
+    private readonly step: AcpStep,
+    transcripts: JournalTranscripts,
+    private readonly offers: OfferStore,
+  ) {
+    const { memory, run, observe } = step;
+    this.transcriber = new Transcriber(transcripts, run.thread.key, run.id, memory.pen);
+    const reviseOffers = this.reviseOffers.bind(this);
+    this.context = { memory, run, observe, transcriber: this.transcriber, reviseOffers };
+  }
+
+  read(entries: Journaled<AcpEntry | ProcessEntry>[]): void {
+    for (const entry of entries) {
+      this.transcriber.at = new Date(entry.at).toISOString();
+      this.readEntry(entry);
+    }
+    this.transcriber.flush();
+  }
+
+  private readEntry(entry: Journaled<AcpEntry | ProcessEntry>): void {
+    const { memory, observe, run } = this.step;
+    switch (entry.type) {
+      case "updates":
+        for (const update of entry.updates) readUpdate(update, this.context);
+        break;
+      case "opened":
+        this.opened(entry);
+        break;
+      case "unauthorized":
+        this.needCredentials(entry.error.message, entry.position);
+        this.reportState();
+        break;
+      case "prompted":
+        this.prompted(entry);
+        break;
+      case "ended":
+        this.ended(entry);
+        break;
+      case "asked":
+        memory.requests.push(readRequest(entry, this.transcriber));
+        this.reportState();
+        break;
+      case "settled":
+        memory.requests = memory.requests.filter(({ id }) => id !== entry.id);
+        this.reportState();
+        break;
+      case "configured": {
+        const { setting, value } = entry.change;
+        this.reviseOffers((offers) => revised(withCurrent(offers, setting, value), entry.result));
+        break;
+      }
+      case "notified":
+        if (memory.turn && run.agent.behaviour.acp?.isRetryingKey?.(entry.method, entry.params)) {
+          memory.turn.keyWasRejected = true;
+        }
+        break;
+      case "fault":
+        this.transcriber.add({ kind: "error", text: entry.message });
+        observe.notice({ code: "AGENT_FAULT", message: entry.message });
+        break;
+      case "exited":
+        this.exited(entry);
+    }
+  }
+
+  private opened({ sessionId, session, promptCapabilities }: Entry<"opened">): void {
+    const { memory, observe } = this.step;
+    const { image, embeddedContext } = fieldsOf(promptCapabilities);
+    memory.takes = { images: image === true, files: embeddedContext === true };
+    memory.phase = "configuring";
+    observe.identified(sessionId);
+    this.reviseOffers(({ commands }) => revised({ commands }, session));
+  }
+
+  private prompted({ id, text, attachments }: Entry<"prompted">): void {
+    const { memory, observe } = this.step;
+    memory.turn = { promptId: id };
+    this.transcriber.beginTurn(text, attachments);
+    observe.promptSent(id);
+    observe.promptTaken(id);
+    this.reportState();
+  }
+
+  private ended(entry: Entry<"ended">): void {
+    const { memory, observe, run } = this.step;
+    const reply = this.transcriber.reply();
+    const gaveUpOnKey = memory.turn?.keyWasRejected && entry.stopReason === "cancelled";
+    const { outcome, error, keyWasRejected } = gaveUpOnKey
+      ? failure({ code: authRequired, message: "The model's provider rejected the key (401)." })
+      : readEnding(entry, reply, run.agent);
+
+    memory.turn = undefined;
+    if (outcome !== "finished") this.transcriber.cancelTools();
+    if (error) this.transcriber.add({ kind: "error", text: error });
+    this.transcriber.endTurn();
+    this.transcriber.flush();
+    observe.turnEnded(outcome, { error, reply });
+    if (keyWasRejected) this.needCredentials("its key or login was rejected", entry.position);
+    this.reportState();
+  }
+
+  private exited(exit: ExitEntry): void {
+    this.transcriber.cancelTools();
+    if (!this.step.memory.turn) return;
+    this.transcriber.markCut();
+    this.transcriber.add({ kind: "error", text: `The turn was cut: ${describeExit(exit)}.` });
+    this.transcriber.endTurn();
+  }
+
+  private needCredentials(cause: string, position: number): void {
+    const { memory, run } = this.step;
+    const summary = `${run.agent.definition.name} cannot go on (${cause}): ${credentialsAdvice(run.agent, "update")}.`;
+    memory.keyProblem = { id: `${run.id}-key-${position}`, kind: "auth", summary };
+  }
+
+  /** The items go first, so that a client already has the tool call that a request is about. */
+  private reportState(): void {
+    this.transcriber.flush();
+    reportState(this.step);
+  }
+
+  private reviseOffers(revise: (offers: Offers) => Offers): void {
+    const { key } = this.step.run.thread;
+    const offers = revise(this.offers.get(key));
+    this.offers.set(key, offers);
+    reportOffers(this.step, offers);
+  }
+}

@@ -1,0 +1,76 @@
+import { AgentdError } from "@agentd/protocol";
+import type { RegisteredAgent } from "../agents/behaviour.ts";
+import { programOf, templateCommand } from "../agents/definitions/templates.ts";
+import { findExecutable } from "../agents/executables.ts";
+import type { AcpSpec } from "../runner/acp/link.ts";
+import type { Services } from "../services.ts";
+import type { Launch, Prepared } from "../threads/driver.ts";
+import type { AcpLaunch, AcpLaunchRequest } from "./behaviour.ts";
+import type { AcpMemory } from "./memory.ts";
+import { credentialsAdvice } from "./turn-endings.ts";
+
+/** Redacting a shorter text would mangle ordinary words. */
+const shortestSecret = 8;
+
+/** The first prompt never travels with the command, so it is still in the queue should the thread fall back. */
+export async function prepareLaunch(
+  { keys, transcripts }: Pick<Services, "keys" | "transcripts">,
+  { thread, agent, request }: Launch,
+): Promise<Prepared<AcpMemory>> {
+  const { definition, behaviour } = agent;
+  const hasStoredKey = Object.keys(keys.envFor(agent)).length > 0;
+  const launch = await launchOf(agent, { ...request, hasStoredKey });
+  if (!hasStoredKey) await assertCredentials(agent, request);
+
+  const key = definition.keyVariable && request.env[definition.keyVariable];
+  const spec: AcpSpec = {
+    transport: "acp",
+    file: launch.file,
+    args: launch.args,
+    cwd: request.cwd,
+    env: { ...request.env, ...launch.env },
+    sessionId: request.mode === "resume" ? request.nativeId : undefined,
+    sessionMeta: launch.sessionMeta,
+    keepsReplay: !behaviour.history && transcripts.items(thread.key, { limit: 1 }).length === 0,
+    approvesAll: request.yolo === true,
+    secrets: key && key.length >= shortestSecret ? [key] : [],
+  };
+  const mode = thread.mode ?? launch.mode;
+  const memory: AcpMemory = {
+    phase: "opening",
+    wanted: {
+      mode: mode === undefined ? undefined : { value: mode, required: thread.mode !== undefined },
+      model: request.model === undefined ? undefined : { value: request.model, required: !launch.carriesModel },
+    },
+    unusedArgs: launch.unusedArgs ?? [],
+    takes: { images: false, files: false },
+    requests: [],
+    pen: { count: 0, reply: [], runningTools: [], reuses: {} },
+  };
+  return { spec, memory, carriesPrompt: false };
+}
+
+async function launchOf({ definition, behaviour }: RegisteredAgent, request: AcpLaunchRequest): Promise<AcpLaunch> {
+  const { id, name, acpCommand } = definition;
+  if (!acpCommand?.trim()) {
+    throw new AgentdError("UNSUPPORTED", `${name} has no ACP command, so it runs only in the terminal.`);
+  }
+  const { cwd, env, args } = request;
+  const own = await behaviour.acp?.launch(request);
+  const program = own?.file ?? programOf(acpCommand, env);
+  if (!findExecutable(program, env, cwd)) {
+    const remedy = behaviour.packages ? `Install it with "agentctl agent install ${id}"` : "Install it";
+    throw new AgentdError(
+      "EXECUTABLE_NOT_FOUND",
+      `${name} needs "${program}" for ACP, which was not found on the PATH. ${remedy}, or add its folder to PATH.`,
+    );
+  }
+  return own ?? templateCommand(acpCommand, { cwd }, args);
+}
+
+async function assertCredentials(agent: RegisteredAgent, { cwd, env }: Launch["request"]): Promise<void> {
+  const { name, keyVariable } = agent.definition;
+  if (keyVariable && env[keyVariable]) return;
+  if ((await agent.behaviour.isLoggedIn?.({ cwd, env })) !== false) return;
+  throw new AgentdError("AUTH_REQUIRED", `${name} has no login and no key. First ${credentialsAdvice(agent, "set")}.`);
+}

@@ -1,0 +1,51 @@
+import type { WaitingFor } from "@agentd/protocol";
+import type { AcpRequests } from "../runner/acp/link.ts";
+import type { Run, Step } from "../threads/driver.ts";
+import type { Offers, SettingName } from "./offers.ts";
+import { type OpenRequest, waitingFor } from "./requests.ts";
+import type { Pen } from "./transcriber.ts";
+
+/** What the daemon knows of one ACP run. */
+export interface AcpMemory {
+  /** `configuring`: the session is open, and is being given the thread's mode and model. */
+  phase: "opening" | "configuring" | "ready";
+  /** What to set while configuring. The user is told of a `required` value that is not on offer. */
+  wanted: Partial<Record<SettingName, { value: string; required: boolean }>>;
+  unusedArgs: string[];
+  takes: { images: boolean; files: boolean };
+  turn?: { promptId: string; keyWasRejected?: boolean };
+  /** Oldest first. The user sees one at a time. */
+  requests: OpenRequest[];
+  /** Holds the queue until the key is replaced or the user dismisses it. */
+  keyProblem?: WaitingFor;
+  pen: Pen;
+}
+
+export type AcpRun = Run<AcpMemory, AcpRequests>;
+export type AcpStep = Step<AcpMemory>;
+
+const source = "acp";
+
+/** The thread's state follows from the memory alone. */
+export function reportState({ memory, run, observe }: AcpStep): void {
+  const [request] = memory.requests;
+  if (request) observe.waiting(waitingFor(request, run.id), source);
+  else if (memory.turn) observe.activity("working", source);
+  else if (memory.keyProblem) observe.waiting(memory.keyProblem, source);
+  else if (memory.phase === "ready") observe.activity("idle", source);
+}
+
+/** Not before the thread's own mode and model are in force, or the agent's defaults would replace them. */
+export function reportOffers({ memory, observe }: AcpStep, { mode, model }: Offers): void {
+  if (memory.phase !== "ready") return;
+  observe.changed({
+    offers: { modes: mode !== undefined, models: model !== undefined },
+    ...(mode && { mode: mode.current }),
+    ...(model && { model: model.current }),
+  });
+}
+
+/** Waits until the journal has been stored up to a position, so that a reply shows what its request did. */
+export async function caughtUp(run: AcpRun, position: number): Promise<void> {
+  await run.until(() => run.position >= position, 30_000);
+}

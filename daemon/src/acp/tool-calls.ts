@@ -1,0 +1,69 @@
+import type { ConversationItem, Diff } from "@agentd/protocol";
+import { fieldsOf } from "../runner/acp/rpc.ts";
+import { longestField, rawText, shortened, textOf } from "./content.ts";
+import { ContentPart, DiffPart, is, TerminalPart, type ToolCall } from "./shapes.ts";
+
+export type ToolItem = Extract<ConversationItem, { kind: "tool" }>;
+
+const statuses = new Map<unknown, ToolItem["status"]>([
+  ["pending", "pending"],
+  ["in_progress", "running"],
+  ["completed", "completed"],
+  ["failed", "failed"],
+]);
+const targetFields = ["command", "cmd", "file_path", "filePath", "path", "url", "pattern", "query"];
+const longestLabel = 8 * 1024;
+const diffBudget = 4 * longestField;
+
+export function isRunning(tool: ToolItem): boolean {
+  return tool.status === "pending" || tool.status === "running";
+}
+
+/** An update names only what has changed. */
+export function updatedTool(tool: ToolItem, update: ToolCall): ToolItem {
+  const parts = update.content ?? [];
+  const target = targetOf(update);
+  const output = outputOf(tool, update);
+  return {
+    ...tool,
+    title: update.title ? shortened(update.title, longestLabel) : tool.title,
+    status: statuses.get(update.status) ?? tool.status,
+    toolKind: update.kind ?? tool.toolKind,
+    target: target ? shortened(target, longestLabel) : tool.target,
+    output: output ? shortened(output) : undefined,
+    diffs: diffsIn(parts) ?? tool.diffs,
+  };
+}
+
+function targetOf({ rawInput, locations, content }: ToolCall): string | undefined {
+  const input = fieldsOf(rawInput);
+  const named = targetFields.map((field) => input[field]).find((value) => value !== undefined);
+  if (typeof named === "string") return named;
+  if (Array.isArray(named)) return named.join(" ");
+  return locations?.[0]?.path ?? content?.find((part) => is(DiffPart, part))?.path;
+}
+
+/** The two adapters stream a command's output in `_meta`. The other agents send all of it each time. */
+function outputOf(tool: ToolItem, { _meta, content, rawOutput }: ToolCall): string | undefined {
+  const meta = fieldsOf(_meta);
+  const { data } = fieldsOf(meta.terminal_output ?? meta.terminal_output_delta);
+  if (typeof data === "string") return (tool.output ?? "") + data;
+  const snapshot = (content ?? []).flatMap(textIn).join("\n");
+  return snapshot || tool.output || (typeof rawOutput === "string" ? rawOutput : undefined);
+}
+
+function textIn(part: unknown): string[] {
+  if (is(DiffPart, part) || is(TerminalPart, part)) return [];
+  return [(is(ContentPart, part) ? textOf(part.content) : undefined) ?? `[raw] ${rawText(part)}`];
+}
+
+function diffsIn(parts: unknown[]): Diff[] | undefined {
+  let budget = diffBudget;
+  const diffs = parts
+    .filter((part) => is(DiffPart, part))
+    .map(({ path, oldText, newText }): Diff => {
+      budget -= (oldText?.length ?? 0) + (newText?.length ?? 0);
+      return budget < 0 ? { path } : { path, oldText: oldText ?? undefined, newText: newText ?? undefined };
+    });
+  return diffs.length > 0 ? diffs : undefined;
+}

@@ -1,0 +1,46 @@
+import type { StopReason } from "@agentclientprotocol/sdk";
+import type { TurnOutcome } from "@agentd/protocol";
+import type { RegisteredAgent } from "../agents/behaviour.ts";
+import { type AcpEntry, type AgentError, authRequired } from "../runner/acp/link.ts";
+import { shortened } from "./content.ts";
+
+export interface TurnEnding {
+  outcome: TurnOutcome;
+  error?: string;
+  keyWasRejected?: boolean;
+}
+
+const stoppedShort = new Map<unknown, string>([
+  ["max_tokens", "The reply reached the model's token limit."],
+  ["max_turn_requests", "The turn reached the agent's limit of model requests."],
+  ["refusal", "The model refused to go on."],
+] satisfies [StopReason, string][]);
+
+const soundsUnauthorized =
+  /\b401\b|unauthori[sz]ed|authentication (failed|required|error)|(invalid|incorrect).{0,12}api.?key|api.?key.{0,12}(not valid|invalid)/i;
+
+export function readEnding(
+  { stopReason, error }: Extract<AcpEntry, { type: "ended" }>,
+  reply: string,
+  { behaviour }: RegisteredAgent,
+): TurnEnding {
+  if (error) return failure(error);
+  if (stopReason === "cancelled") return { outcome: "cancelled" };
+  const message = stoppedShort.get(stopReason) ?? behaviour.acp?.errorInReply?.(reply);
+  return message === undefined ? { outcome: "finished" } : failure({ message });
+}
+
+/** Each agent has its own way to pass on a 401, and only two use the code that ACP has for it. */
+export function failure({ code, message }: AgentError): TurnEnding {
+  const keyWasRejected = code === authRequired || code === 401 || soundsUnauthorized.test(message);
+  return { outcome: "failed", error: shortened(message, 4000), keyWasRejected };
+}
+
+/** How the user gives an agent credentials. */
+export function credentialsAdvice({ definition, behaviour }: RegisteredAgent, verb: "set" | "update"): string {
+  const ways = [
+    definition.keyVariable && `${verb} your key with "agentctl key set ${definition.id}"`,
+    behaviour.loginCommand && `log in with "${behaviour.loginCommand}"`,
+  ].filter(Boolean);
+  return ways.length > 0 ? ways.join(", or ") : `log in to the agent, or ${verb} your key where it keeps it`;
+}

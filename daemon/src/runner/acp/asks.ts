@@ -1,0 +1,66 @@
+import type { JsonRpcId } from "@agentclientprotocol/sdk";
+import type { AcpEntry, Answer, AskMethod } from "./link.ts";
+import { type Fields, fieldsOf, type LineRpc } from "./rpc.ts";
+
+const mostOpen = 100;
+
+export const cancelled: Record<AskMethod, Answer> = {
+  "session/request_permission": { outcome: { outcome: "cancelled" } },
+  "elicitation/create": { action: "cancel" },
+};
+
+export function isAsk(method: string): method is AskMethod {
+  return Object.hasOwn(cancelled, method);
+}
+
+/** The agent's open requests to the user. They live here, so that they outlast any daemon. */
+export class Asks {
+  private readonly open = new Map<string, { rpcId: JsonRpcId; method: AskMethod }>();
+  private count = 0;
+
+  constructor(
+    private readonly rpc: Pick<LineRpc, "reply">,
+    private readonly record: (entry: AcpEntry) => void,
+    private readonly approvesAll: boolean,
+  ) {}
+
+  add(rpcId: JsonRpcId, method: AskMethod, params: Fields): void {
+    const approval = this.approvesAll ? allowOnce(params) : undefined;
+    if (approval) {
+      // Some agents describe a tool call nowhere else.
+      this.record({ type: "updates", updates: [{ ...fieldsOf(params.toolCall), sessionUpdate: "tool_call" }] });
+      this.rpc.reply(rpcId, { result: approval });
+    } else if (this.open.size >= mostOpen) {
+      this.rpc.reply(rpcId, { result: cancelled[method] });
+    } else {
+      const id = String(++this.count);
+      this.open.set(id, { rpcId, method });
+      this.record({ type: "asked", id, method, params });
+    }
+  }
+
+  /** False if it is not open. Without an answer it is cancelled. */
+  settle(id: string, answer?: Answer): boolean {
+    const ask = this.open.get(id);
+    if (!ask) return false;
+    this.open.delete(id);
+    this.record({ type: "settled", id });
+    this.rpc.reply(ask.rpcId, { result: answer ?? cancelled[ask.method] });
+    return true;
+  }
+
+  withdraw(rpcId: unknown): void {
+    for (const [id, ask] of this.open) if (ask.rpcId === rpcId) this.settle(id);
+  }
+
+  cancelAll(): void {
+    for (const id of this.open.keys()) this.settle(id);
+  }
+}
+
+function allowOnce({ options }: Fields): Answer | undefined {
+  const option = Array.isArray(options) ? options.map(fieldsOf).find(({ kind }) => kind === "allow_once") : undefined;
+  return typeof option?.optionId === "string"
+    ? { outcome: { outcome: "selected", optionId: option.optionId } }
+    : undefined;
+}

@@ -1,0 +1,85 @@
+import type { ClientCapabilities, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
+import { version } from "@agentd/protocol";
+import type { AcpEntry, AcpSpec, AgentError } from "./link.ts";
+import { authRequired } from "./link.ts";
+import { type Fields, fieldsOf, type LineRpc, type Reply } from "./rpc.ts";
+
+const protocolVersion: typeof PROTOCOL_VERSION = 1;
+
+/** No `fs` and no `terminal`: the agents use their own tools just as well, and `fs` can break Gemini CLI's writes. */
+const clientCapabilities: ClientCapabilities = {
+  elicitation: { form: {} },
+  plan: {},
+  session: { notices: {} },
+  _meta: { terminal_output: true },
+};
+
+type Outcome = Extract<AcpEntry, { type: "opened" | "unauthorized" }>;
+
+/** Brings a connection to the point where it takes prompts. */
+export class Handshake {
+  /** The request that the agent has yet to answer. */
+  awaited: string | undefined;
+
+  constructor(
+    private readonly rpc: LineRpc,
+    private readonly spec: AcpSpec,
+  ) {}
+
+  /** Throws, with a reason for the user, where the agent cannot be used. */
+  async run(): Promise<Outcome> {
+    try {
+      const capabilities = await this.initialize();
+      const session = await this.open(capabilities);
+      const sessionId = this.spec.sessionId ?? session.sessionId;
+      if (typeof sessionId !== "string" || sessionId === "") {
+        throw new Error("the agent's reply to session/new has no sessionId");
+      }
+      return { type: "opened", sessionId, session, promptCapabilities: capabilities.promptCapabilities };
+    } catch (error) {
+      if (error instanceof Refusal && error.reason.code === authRequired) {
+        return { type: "unauthorized", error: error.reason };
+      }
+      throw error;
+    }
+  }
+
+  private async initialize(): Promise<Fields> {
+    const clientInfo = { name: "agentd", version };
+    const result = await this.step("initialize", { protocolVersion, clientCapabilities, clientInfo });
+    if (result.protocolVersion === protocolVersion) return fieldsOf(result.agentCapabilities);
+    const offered = JSON.stringify(result.protocolVersion) ?? "missing";
+    throw new Error(`the protocol version in the agent's reply to initialize is ${offered}, not 1`);
+  }
+
+  private open(capabilities: Fields): Promise<Fields> {
+    const { sessionId, cwd, sessionMeta, keepsReplay } = this.spec;
+    const place = { cwd, mcpServers: [], _meta: sessionMeta };
+    if (sessionId === undefined) return this.step("session/new", place);
+
+    const canResume = Boolean(fieldsOf(capabilities.sessionCapabilities).resume);
+    if (capabilities.loadSession && (keepsReplay || !canResume)) {
+      return this.step("session/load", { sessionId, ...place });
+    }
+    if (canResume) return this.step("session/resume", { sessionId, ...place });
+    throw new Error("the agent cannot open an earlier conversation over ACP");
+  }
+
+  private async step(...request: Parameters<LineRpc["request"]>): Promise<Fields> {
+    const [method] = request;
+    this.awaited = method;
+    const { result, error }: Reply = await this.rpc.request(...request);
+    this.awaited = undefined;
+    if (error) throw new Refusal(method, error);
+    return result;
+  }
+}
+
+class Refusal extends Error {
+  constructor(
+    method: string,
+    readonly reason: AgentError,
+  ) {
+    super(`the agent refused ${method}: ${reason.message}`);
+  }
+}
