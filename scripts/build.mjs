@@ -12,6 +12,7 @@ const daemonEntries = {
   "runner-terminal": "daemon/src/runner/terminal/main.ts",
   "runner-acp": "daemon/src/runner/acp/main.ts",
   "history-worker": "daemon/src/history/worker/main.ts",
+  keyring: "daemon/src/secrets/keyring-main.ts",
 };
 
 const bundles = await Promise.all([
