@@ -33,6 +33,11 @@ export const terminalMethods = {
     },
     { stream: Text(), thread: Thread },
   ),
+  "terminal/settings": method(
+    "The user's settings for a client that attaches.",
+    {},
+    { detachKey: Text("A control key, such as `ctrl-]`.") },
+  ),
   "terminal/input": method("Types into the terminal. Best sent as a notification.", { stream, data: Text() }, {}),
   "terminal/resize": method("Resizes the terminal.", { stream, size: TerminalSize }, {}),
   "terminal/detach": method("Ends a stream. The thread runs on.", { stream }, {}),
