@@ -1,0 +1,77 @@
+import { CreateElicitationResponse, type PermissionOption } from "@agentclientprotocol/sdk";
+import { hasCode, type WaitingFor } from "@agentd/protocol";
+import type { Bridge } from "./bridge.ts";
+
+interface OpenRequest {
+  sessionId: string;
+  key: string;
+  waitingFor: WaitingFor;
+  /** Aborts when the request is answered elsewhere or its turn ends. */
+  signal: AbortSignal;
+}
+
+const allow: PermissionOption = { optionId: "allow", name: "Allow", kind: "allow_once" };
+const allowAlways: PermissionOption = { optionId: "always", name: "Always allow", kind: "allow_always" };
+const reject: PermissionOption = { optionId: "reject", name: "Reject", kind: "reject_once" };
+
+/** Puts a thread's request to the editor. With no answer from there it stays open for any other client. */
+export async function relayRequest(bridge: Bridge, request: OpenRequest): Promise<void> {
+  const { editor } = bridge;
+  const { kind } = request.waitingFor;
+  try {
+    if (kind === "permission" || kind === "trust") await askPermission(bridge, request);
+    else if (kind === "question" && editor.capabilities.elicitation?.form) await askQuestion(bridge, request);
+    else await editor.update(request.sessionId, editor.notice(instructions(request), "warning"));
+  } catch (error) {
+    if (!request.signal.aborted && !hasCode(error, "REQUEST_STALE", "NOTHING_PENDING")) throw error;
+  }
+}
+
+async function askPermission(
+  { client, editor }: Bridge,
+  { sessionId, key, waitingFor, signal }: OpenRequest,
+): Promise<void> {
+  const { id, kind, summary, toolCall, canAlways = kind === "permission" } = waitingFor;
+  const { outcome } = await editor.rpc.request(
+    "session/request_permission",
+    {
+      sessionId,
+      toolCall: { toolCallId: toolCall ?? id, title: summary },
+      options: canAlways ? [allow, allowAlways, reject] : [allow, reject],
+    },
+    { cancellationSignal: signal },
+  );
+  const chosen = outcome.outcome === "selected" ? outcome.optionId : undefined;
+  const target = { thread: key, request: id };
+  if (chosen === allow.optionId) await client.request("thread/approve", target);
+  if (chosen === allowAlways.optionId) await client.request("thread/approve", { ...target, always: true });
+  if (chosen === reject.optionId) await client.request("thread/deny", target);
+}
+
+async function askQuestion(
+  { client, editor }: Bridge,
+  { sessionId, key, waitingFor, signal }: OpenRequest,
+): Promise<void> {
+  const { id, summary, options } = waitingFor;
+  const answer = { type: "string" as const, title: "Answer", enum: options?.length ? options : undefined };
+  const response = await editor.rpc.request(
+    "elicitation/create",
+    {
+      sessionId,
+      mode: "form",
+      message: summary,
+      requestedSchema: { type: "object", properties: { answer }, required: ["answer"] },
+    },
+    { cancellationSignal: signal },
+  );
+  const target = { thread: key, request: id };
+  const text = CreateElicitationResponse.isAccept(response) ? response.content?.answer : undefined;
+  if (typeof text === "string") await client.request("thread/answer", { ...target, text });
+  if (response.action === "decline") await client.request("thread/deny", target);
+}
+
+function instructions({ key, waitingFor: { kind, summary, options = [] } }: OpenRequest): string {
+  const choices = options.map((option, index) => `${index + 1}. ${option}`);
+  const next = kind === "question" ? `Answer with "agentctl answer ${key} TEXT".` : `See "agentctl show ${key}".`;
+  return [summary, ...choices, next].join("\n");
+}
