@@ -42,6 +42,7 @@ export class Dialer {
     throw new AgentdError(
       "DAEMON_UNAVAILABLE",
       `No daemon listens on ${this.path}. Start one with \`agentctl daemon start\`.`,
+      { absent: socket },
     );
   }
 
