@@ -23,12 +23,14 @@ export interface Config {
 }
 
 const unitMs: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const durationPart = /(\d+(?:\.\d+)?) ?(ms|[smhd])/g;
 /** Node's timers hold 24.8 days. */
 const longestMs = 24 * 86_400_000;
 
 function milliseconds(text: string): number {
-  const [, amount, unit = ""] = /^\s*(\d+(?:\.\d+)?)\s*([a-z]+)\s*$/.exec(text) ?? [];
-  return Math.round(Number(amount) * (unitMs[unit] ?? Number.NaN));
+  const parts = [...text.matchAll(durationPart)];
+  if (parts.length === 0 || text.replace(durationPart, "").trim() !== "") return Number.NaN;
+  return Math.round(parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (unitMs[unit] ?? 0), 0));
 }
 
 const isDuration = (value: unknown): boolean => typeof value === "string" && milliseconds(value) <= longestMs;

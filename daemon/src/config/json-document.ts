@@ -1,6 +1,7 @@
 import { AgentdError } from "@agentd/protocol";
 import {
   applyEdits,
+  createScanner,
   findNodeAtLocation,
   getNodeValue,
   type JSONPath,
@@ -39,9 +40,34 @@ export class JsonDocument {
 
   /** A copy with one value set, or removed if undefined. Comments and layout elsewhere stay. */
   with(path: JSONPath, value: unknown): JsonDocument {
+    if (value === undefined) return this.without(path);
     const indent = /^[ \t]+(?=["{])/m.exec(this.text)?.[0] ?? "  ";
     const formattingOptions = { insertSpaces: !indent.includes("\t"), tabSize: indent.length };
     return new JsonDocument(this.file, applyEdits(this.text, modify(this.text, path, value, { formattingOptions })));
+  }
+
+  /** jsonc-parser's own removal also takes the comments that follow, which are about the next value. */
+  private without(path: JSONPath): JsonDocument {
+    const found = this.tree && findNodeAtLocation(this.tree, path);
+    const node = found?.parent?.type === "property" ? found.parent : found;
+    if (!node) return this;
+    const siblings = node.parent?.children ?? [];
+    const previous = siblings[siblings.indexOf(node) - 1];
+    const comma = this.commaAfter(node) ?? (previous && this.commaAfter(previous));
+    const start = this.text.slice(0, node.offset).replace(/(\r?\n)?[ \t]*$/, "").length;
+    const end = node.offset + node.length;
+    // The line break stays where it may end a comment, unless another follows.
+    const offset = /^,?[ \t]*\r?\n/.test(this.text.slice(end)) ? start : node.offset;
+    const edits = [{ offset, length: end - offset, content: "" }];
+    if (comma !== undefined) edits.push({ offset: comma, length: 1, content: "" });
+    return new JsonDocument(this.file, applyEdits(this.text, edits));
+  }
+
+  private commaAfter({ offset, length }: Node): number | undefined {
+    const scanner = createScanner(this.text, true);
+    scanner.setPosition(offset + length);
+    scanner.scan();
+    return this.text[scanner.getTokenOffset()] === "," ? scanner.getTokenOffset() : undefined;
   }
 
   private lineAt(offset: number): string {

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { parse } from "jsonc-parser";
+import { getNodeValue, type ParseError, parseTree } from "jsonc-parser";
 import { isRecord } from "../config/shape.ts";
 import { toBranchName } from "../git/branch-names.ts";
 import { cleanTitle } from "./titles.ts";
@@ -10,6 +10,7 @@ export interface Names {
 }
 
 const longestTask = 4000;
+const longestAnswer = 4000;
 const exampleBranches = 15;
 
 /**
@@ -45,11 +46,10 @@ export function readAnswer(output: string): Names | undefined {
 
 /** jsonc-parser reads one value and forgives what follows it, but also guesses at a value that was cut short. */
 function objectAt(text: string, start: number): unknown {
-  const source = text.slice(start, start + 4000);
-  const errors: Parameters<typeof parse>[1] = [];
-  const value: unknown = parse(source, errors, { allowTrailingComma: true });
-  const isWhole = errors.every(({ offset }) => source.slice(0, offset).trimEnd().endsWith("}"));
-  return isWhole ? value : undefined;
+  const errors: ParseError[] = [];
+  const node = parseTree(text.slice(start, start + longestAnswer), errors, { allowTrailingComma: true });
+  const isWhole = node && text[start + node.length - 1] === "}" && errors.every(({ offset }) => offset >= node.length);
+  return isWhole ? getNodeValue(node) : undefined;
 }
 
 function namesIn(value: unknown): Names | undefined {

@@ -15,13 +15,16 @@ export interface Listed {
 export class AgentsFile {
   readonly entries: Listed[];
   private readonly listPath: JSONPath;
+  private readonly hasList: boolean;
 
   constructor(readonly document: JsonDocument) {
     const root = document.value ?? {};
     this.listPath = Array.isArray(root) ? [] : ["agents"];
     const stray = isRecord(root) && Object.keys(root).find((name) => name !== "agents" && name !== "$schema");
     if (stray) throw this.broken([stray], `Unknown field "${stray}". ${suggest(stray, ["agents"])}`);
-    const list = isRecord(root) ? (root.agents ?? []) : root;
+    const written = isRecord(root) ? root.agents : root;
+    this.hasList = Array.isArray(written);
+    const list = written ?? [];
     if (!Array.isArray(list)) throw this.broken(this.listPath, 'Expected {"agents": [definition, …]}.');
     this.entries = list.map((fields: unknown, index) => {
       const path = [...this.listPath, index];
@@ -38,8 +41,8 @@ export class AgentsFile {
   with(entry: Fields & { id: string }): JsonDocument {
     const listed = this.find(entry.id);
     if (!listed) {
-      const { document, listPath, entries } = this;
-      return entries.length > 0 ? document.with([...listPath, -1], entry) : document.with(listPath, [entry]);
+      const { document, listPath, hasList } = this;
+      return hasList ? document.with([...listPath, -1], entry) : document.with(listPath, [entry]);
     }
     const plain = (value: unknown): unknown => structuredClone(value);
     return [...new Set([...Object.keys(entry), ...Object.keys(listed.fields)])]

@@ -1,0 +1,27 @@
+import { expect, test } from "vitest";
+import { gone } from "../../test/support/processes.ts";
+import { runBounded } from "../src/util/run-bounded.ts";
+
+const run = (script, job = {}) =>
+  runBounded({ file: "sh", args: ["-c", script], cwd: "/", env: { PATH: "/usr/bin:/bin" }, timeoutMs: 30_000, ...job });
+
+test("gives no input, and keeps the end of the output", async () => {
+  const { stdout, failure } = await run("cat; seq 100000; exit 3");
+  expect(failure).toBe("exited with code 3");
+  expect(stdout).toHaveLength(64 * 1024);
+  expect(stdout).toMatch(/100000\n$/);
+});
+
+test("ends what the program left running", async () => {
+  const { stdout, failure } = await run("sleep 600 & echo $!");
+  expect(failure).toBeUndefined();
+  await gone(Number(stdout));
+});
+
+test("ends a program that ignores signals at its time limit", async () => {
+  expect(await run("trap '' TERM; sleep 600", { timeoutMs: 50 })).toMatchObject({ timedOut: true });
+});
+
+test.each([{ cwd: "/no/such/folder" }, { args: ["\0"] }])("reports that %j cannot start", async (job) => {
+  expect((await run("true", job)).failure).toContain("could not be started");
+});
