@@ -40,6 +40,10 @@ export interface Command {
   env?: Env;
   /** False or absent: any prompt is typed once the agent is idle. */
   carriesPrompt?: boolean;
+  /** For a new conversation that cannot take the id it was offered. */
+  nativeId?: string;
+  /** The notes that `watch` and `readState` begin with. */
+  notes?: Notes;
 }
 
 export interface HeadlessRequest extends Place {

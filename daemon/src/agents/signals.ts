@@ -45,4 +45,6 @@ export interface Reading {
   error?: string;
   /** Read again at this time, even if no signal arrives. */
   recheckAt?: number;
+  /** Whatever `readState` wants back in `previous`. */
+  memo?: Json;
 }

@@ -1,4 +1,4 @@
-import type { Method, Notifications, Params, Result } from "@agentd/protocol";
+import type { AgentdError, Method, Notifications, Params, Result } from "@agentd/protocol";
 
 /** One client's connection, as a handler sees it. */
 export interface Caller {
@@ -9,6 +9,7 @@ export interface Caller {
   drained(): Promise<void>;
   /** Aborts when the client is gone. */
   readonly closed: AbortSignal;
+  disconnect(reason: AgentdError): void;
 }
 
 export type Handlers = {

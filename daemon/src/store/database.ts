@@ -1,10 +1,17 @@
-import { AgentdError, messageOf } from "@agentd/protocol";
+import { messageOf } from "@agentd/protocol";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
+import { storageFailed } from "../util/files.ts";
 
 export type SqlValue = string | number | bigint | Uint8Array | null;
 
 /** SQLite's result codes for a store that cannot be written: read-only, I/O error, full, cannot open. */
 const unwritable = new Set([8, 10, 13, 14]);
+
+export interface DatabaseHooks {
+  /** With it, an effect that throws does not keep the later ones from running. */
+  effectFailed?(error: unknown): void;
+  damaged?(): void;
+}
 
 /** A SQLite connection with cached statements, nested transactions and effects that wait for the commit. */
 export class Database {
@@ -14,9 +21,7 @@ export class Database {
 
   constructor(
     readonly path: string,
-    private readonly onEffectError: (error: unknown) => void = (error) => {
-      throw error;
-    },
+    private readonly hooks: DatabaseHooks = {},
   ) {
     this.connection = new DatabaseSync(path, { timeout: 2000 });
   }
@@ -72,7 +77,8 @@ export class Database {
     try {
       effect();
     } catch (error) {
-      this.onEffectError(error);
+      if (!this.hooks.effectFailed) throw error;
+      this.hooks.effectFailed(error);
     }
   }
 
@@ -89,11 +95,8 @@ export class Database {
     try {
       return work();
     } catch (error) {
-      if (!unwritable.has(sqliteCode(error))) throw error;
-      throw new AgentdError(
-        "STORAGE_FAILED",
-        `Cannot write ${this.path}: ${messageOf(error)}. Free some space or make its folder writable; running agents are not affected.`,
-      );
+      if (isDamage(error)) this.hooks.damaged?.();
+      throw unwritable.has(sqliteCode(error)) ? storageFailed(this.path, messageOf(error)) : error;
     }
   }
 }
@@ -102,4 +105,9 @@ export class Database {
 export function sqliteCode(error: unknown): number {
   const { errcode, sqliteCode } = Object(error) as { errcode?: number; sqliteCode?: number };
   return (errcode ?? sqliteCode ?? 0) & 0xff;
+}
+
+/** Whether SQLite found the file corrupt, or not a database at all. */
+export function isDamage(error: unknown): boolean {
+  return [11, 26].includes(sqliteCode(error));
 }

@@ -17,7 +17,7 @@ export interface Driver<Memory = unknown, Entry = unknown, Requests = unknown> {
   /** Why an idle agent cannot be given a prompt yet. */
   holds?(run: Run<Memory, Requests>): HeldBecause | undefined;
   /** Throws for a prompt that this thread would never be given. */
-  checkPrompt?(prompt: Pick<Prompt, "text" | "raw" | "attachments">, agent: RegisteredAgent, memory?: Memory): void;
+  checkPrompt?(prompt: Pick<Prompt, "text" | "raw" | "attachments">, agent: RegisteredAgent, memory?: Memory, thread?: ThreadRecord): void;
   /**
    * Hands a prompt to the runner; the journal tells what became of it. May be repeated for one prompt.
    * False: not now, and nothing was done. A throw other than CONNECTION_LOST fails the prompt.
@@ -25,6 +25,8 @@ export interface Driver<Memory = unknown, Entry = unknown, Requests = unknown> {
   deliver(run: Run<Memory, Requests>, prompt: Prompt): Promise<boolean>;
   /** Resolves once the request is no longer open. */
   respond(run: Run<Memory, Requests>, request: WaitingFor, decision: Decision): Promise<void>;
+  /** What to show for a run whose runner was lost, and left no last words. */
+  lastScreen?(memory: Memory): string | undefined;
   /** Asks the agent to end its turn. The caller waits for that. */
   interrupt(run: Run<Memory, Requests>): Promise<void>;
 }
@@ -43,6 +45,8 @@ export interface Prepared<Memory> {
   spec: ProcessSpec & { transport: string };
   memory: Memory;
   carriesPrompt: boolean;
+  /** The conversation's id, where it is not the one in the request. */
+  nativeId?: string;
 }
 
 /** One launch of one agent process. */
@@ -78,7 +82,7 @@ export interface Observer {
   /** `working` begins a turn. Call `turnEnded` before the `idle` that follows one. */
   activity(activity: "idle" | "working", source: string): void;
   waiting(request: WaitingFor, source: string): void;
-  /** The agent's id for the open conversation. Once there has been a turn, another id begins a new thread. */
+  /** The agent's id for the open conversation. Another than the one known begins a new thread. */
   identified(nativeId: string): void;
   /** The prompt may have reached the agent, so it is never sent again. */
   promptSent(id: string): void;

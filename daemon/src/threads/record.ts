@@ -1,4 +1,5 @@
-import type { Thread } from "@agentd/protocol";
+import type { Thread, Transport } from "@agentd/protocol";
+import { isoTime } from "../util/time.ts";
 
 /** A thread as stored: what clients see, less what is derived, plus what only the daemon needs. */
 export interface ThreadRecord extends Omit<Thread, "capabilities"> {
@@ -11,14 +12,34 @@ export interface ThreadRecord extends Omit<Thread, "capabilities"> {
   hadTurn?: boolean;
   /** Whether a turn has begun and not ended. */
   inTurn?: boolean;
+  /** Whether its terminal UI has been seen to say when it is ready. */
+  knowsWhenReady?: boolean;
   /** What the ACP agent offered when it last said. */
   offers?: { modes: boolean; models: boolean };
-  /** The first prompt, where a crash may rerun the command. */
-  launchPrompt?: string;
+  /** The prompt that a rerun of the command would repeat. */
+  launchPromptId?: string;
   /** Whether its last launch was given a stored key. */
   usesStoredKey?: boolean;
-  lastCrashAt?: string;
+  /** The launch that is due while the thread is `restarting`. */
+  relaunch?: Relaunch;
+  /** Since when an ACP connection has been lost, in epoch milliseconds. */
+  disconnectedAt?: number;
+}
+
+export interface Relaunch {
+  /** In epoch milliseconds. */
+  at: number;
+  mayRerun?: boolean;
+  /** Leave ACP for the terminal. */
+  fallBack?: boolean;
 }
 
 /** A field set to undefined is removed. */
 export type ThreadPatch = Partial<Omit<ThreadRecord, "key" | "agent">>;
+
+/** A thread that has not been launched yet. */
+export function newRecord(key: string, cwd: string, project: string, transport: Transport): ThreadRecord {
+  const agent = key.slice(0, key.indexOf(":"));
+  const now = isoTime();
+  return { key, agent, cwd, project, transport, state: "stopped", restarts: 0, archived: false, createdAt: now, lastActivityAt: now };
+}

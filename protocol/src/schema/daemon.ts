@@ -16,6 +16,7 @@ export const daemonMethods = {
       version: Text(),
       build: Text("Identifies the installed files that the daemon was started from."),
       pid: Count(),
+      seq: Count("The number of the newest event."),
       capabilities: Type.Object({ methods: Type.Array(Text()), events: Type.Array(Text()) }),
     },
   ),

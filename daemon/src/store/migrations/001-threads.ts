@@ -13,14 +13,9 @@ CREATE TABLE threads (
   last_activity_at TEXT GENERATED ALWAYS AS (record ->> 'lastActivityAt') STORED
 );
 CREATE UNIQUE INDEX threads_by_native_id ON threads (native_id, agent);
+CREATE INDEX threads_by_activity ON threads (archived, last_activity_at);
 CREATE INDEX threads_by_state ON threads (state);
 CREATE INDEX threads_by_cwd ON threads (cwd, last_activity_at);
-
--- Keys that were handed out for a conversation which turned out to be another thread's.
-CREATE TABLE thread_aliases (
-  alias TEXT PRIMARY KEY,
-  thread TEXT NOT NULL REFERENCES threads ON DELETE CASCADE
-);
 
 -- Deleted conversations, which discovery must not bring back.
 CREATE TABLE deleted_conversations (

@@ -1,0 +1,119 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { protocolVersion, version, type Warning } from "@agentd/protocol";
+import { events as eventTable, methods } from "@agentd/protocol/schema";
+import { modeHandlers } from "./acp/handlers.ts";
+import { agentHandlers } from "./agents/handlers.ts";
+import { eventHandlers } from "./events/handlers.ts";
+import { historyHandlers } from "./history/handlers.ts";
+import { installHandlers } from "./installs/handlers.ts";
+import { projectHandlers } from "./projects/handlers.ts";
+import { promptHandlers } from "./prompts/handlers.ts";
+import { afterReply, type Handlers } from "./rpc/handlers.ts";
+import { RpcServer } from "./rpc/server.ts";
+import { keyHandlers } from "./secrets/handlers.ts";
+import type { Services } from "./services.ts";
+import { terminalHandlers } from "./terminal/handlers.ts";
+import { watchDeadlines } from "./threads/deadlines.ts";
+import { threadHandlers } from "./threads/handlers.ts";
+import { watchIdleness } from "./threads/idle-timer.ts";
+import { keepLifeline, recover } from "./threads/recovery.ts";
+import { ensurePrivateFolder } from "./util/files.ts";
+import { isoTime } from "./util/time.ts";
+
+/** Starts the parts in order, serves them on the socket, and ends them again. */
+export class Daemon {
+  private readonly server: RpcServer;
+  private readonly startedAt = isoTime();
+  /** Read now, because an upgrade replaces the file. */
+  private readonly build = readFileSync(join(__dirname, "build-id"), "utf8");
+
+  constructor(
+    private readonly services: Services,
+    private readonly warnings: Warning[],
+    private readonly quit: () => void,
+  ) {
+    this.server = new RpcServer(services.log);
+  }
+
+  async start(): Promise<void> {
+    const { services } = this;
+    const { paths, vault, settings, agents, runs, queue, restarter, notifier, history, events, log } = services;
+    ensurePrivateFolder(runs.folder);
+    await vault.start();
+    settings.start();
+    agents.start();
+    for (const warning of this.warnings) events.publish({ type: "daemon.notice", ...warning });
+    events.listen((event) => {
+      if (event.type === "thread.notice") log.info({ key: event.key, code: event.notice.code }, event.notice.message);
+      if (event.type !== "thread.updated" || !event.previousState) return;
+      const { key, state, stateSource } = event.thread;
+      log.info({ key, source: stateSource }, `${event.previousState} → ${state}`);
+    });
+
+    notifier.start();
+    queue.start();
+    for (const follow of [keepLifeline, watchDeadlines, watchIdleness]) runs.followEach((run) => follow(services, run));
+    await recover(services);
+    restarter.start();
+    history.start();
+    await this.server.listen(paths.socket, this.handlers());
+    log.info({ version, socket: paths.socket, threads: runs.all().length }, "Started");
+  }
+
+  /** Threads go on: their runners keep a journal for the next daemon. */
+  async close(): Promise<void> {
+    const { restarter, runs, history, naming, agents, settings, log } = this.services;
+    restarter.close();
+    await this.server.close();
+    runs.close();
+    await Promise.all([history, naming, agents, settings].map((part) => part.close()));
+    log.info("Stopped");
+  }
+
+  private handlers(): Handlers {
+    const { services } = this;
+    return {
+      ...this.ownHandlers(),
+      ...eventHandlers(services),
+      ...threadHandlers(services),
+      ...promptHandlers(services),
+      ...terminalHandlers(services),
+      ...modeHandlers(services),
+      ...historyHandlers(services),
+      ...projectHandlers(services),
+      ...agentHandlers(services),
+      ...installHandlers(services),
+      ...keyHandlers(services),
+    };
+  }
+
+  private ownHandlers(): Pick<Handlers, "initialize" | "daemon/status" | "daemon/stop"> {
+    const { paths, events, threads, settings, agents, supervisor } = this.services;
+    const { pid } = process;
+    const capabilities = { methods: Object.keys(methods), events: Object.keys(eventTable) };
+    return {
+      initialize: () => ({ protocolVersion, version, build: this.build, pid, seq: events.latest, capabilities }),
+      "daemon/status": () => {
+        const warnings = [...this.warnings, ...settings.warnings(), ...agents.warnings()];
+        return {
+          pid,
+          socket: paths.socket,
+          version,
+          startedAt: this.startedAt,
+          stateDir: paths.state,
+          configDir: paths.config,
+          log: paths.log,
+          liveThreads: threads.live().length,
+          clients: this.server.clients,
+          warnings: warnings.length > 0 ? warnings : undefined,
+        };
+      },
+      "daemon/stop": async ({ all }) => {
+        if (all) await Promise.all(threads.live().map(({ key }) => supervisor.stop(key)));
+        afterReply(this.quit);
+        return {};
+      },
+    };
+  }
+}

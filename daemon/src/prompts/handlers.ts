@@ -1,0 +1,51 @@
+import { AgentdError, hasEnded, type Thread } from "@agentd/protocol";
+import type { promptMethods } from "@agentd/protocol/schema";
+import type { Decision } from "../agents/behaviour.ts";
+import type { Handlers } from "../rpc/handlers.ts";
+import type { Services } from "../services.ts";
+import { findThread } from "../threads/handlers.ts";
+import { isUndelivered } from "./queue.ts";
+import type { PromptRecord } from "./store.ts";
+
+export function promptHandlers(deps: Services): Pick<Handlers, keyof typeof promptMethods> {
+  const { threads, prompts, queue, supervisor, requests, history, keys } = deps;
+  const shown = (key: string): { thread: Thread } => ({ thread: threads.view(threads.get(key)) });
+  const existing = (prompt: PromptRecord | undefined): PromptRecord => {
+    if (prompt) return prompt;
+    throw new AgentdError("PROMPT_NOT_FOUND", 'There is no such prompt. "agentctl queue THREAD" lists those of a thread.');
+  };
+  const respond = async (reference: string, decision: Decision, request?: string): Promise<{ thread: Thread }> => {
+    const thread = threads.resolve(reference);
+    await requests.respond(thread, decision, request);
+    return shown(thread.key);
+  };
+
+  return {
+    "prompt/send": async ({ thread, ...prompt }) => {
+      const { promptId = "" } = await supervisor.resume((await findThread(deps, thread)).key, { prompt });
+      return { prompt: queue.view(existing(prompts.find(promptId))) };
+    },
+    "prompt/get": async ({ id, reply: wantsReply }) => {
+      const prompt = queue.view(existing(prompts.whole(id)));
+      if (!wantsReply || !hasEnded(prompt) || !prompt.deliveredAt) return { prompt };
+      const thread = threads.get(prompt.thread);
+      const reply = prompts.reply(id) ?? (thread.transport === "terminal" ? await history.replyTo(thread, prompt) : undefined);
+      return { prompt, reply: reply && keys.redact(reply) };
+    },
+    "prompt/list": ({ thread, all }) => {
+      const listed = prompts.of(threads.resolve(thread).key).filter((prompt) => all || !hasEnded(prompt) || isUndelivered(prompt));
+      return { prompts: listed.map((prompt) => queue.view(prompt)) };
+    },
+    "prompt/remove": ({ thread, id }) => ({
+      prompts: queue.remove(threads.resolve(thread).key, id).map((prompt) => queue.view(prompt)),
+    }),
+    "thread/approve": ({ thread, request, always }) => respond(thread, { type: "approve", always }, request),
+    "thread/deny": ({ thread, request }) => respond(thread, { type: "deny" }, request),
+    "thread/answer": ({ thread, request, text }) => respond(thread, { type: "answer", text }, request),
+    "thread/interrupt": async ({ thread: reference }) => {
+      const thread = threads.resolve(reference);
+      await requests.interrupt(thread);
+      return shown(thread.key);
+    },
+  };
+}

@@ -1,0 +1,35 @@
+import { AgentdError, type Method, type Params } from "@agentd/protocol";
+import { type MethodSchema, methods } from "@agentd/protocol/schema";
+import { Check, Errors } from "typebox/schema";
+
+export function asMethod(name: string): Method {
+  if (Object.hasOwn(methods, name)) return name as Method;
+  throw new AgentdError("UNKNOWN_METHOD", `There is no method "${name.slice(0, 80)}". "initialize" lists the methods.`);
+}
+
+export function checkedParams<M extends Method>(method: M, sent: unknown): Params<M> {
+  const schema: MethodSchema["params"] = methods[method].params;
+  const invalid = (problem: string): AgentdError => new AgentdError("INVALID_PARAMS", `Invalid params for ${method}: ${problem}.`);
+
+  const given = sent === null || sent === undefined || isEmptyList(sent) ? {} : sent;
+  if (typeof given !== "object" || Array.isArray(given)) throw invalid("they must be one object");
+
+  // Editors' languages blur null with absent, and an empty list with an empty map.
+  const params: Record<string, unknown> = {};
+  for (const [name, value] of Object.entries(given)) {
+    const field = Object.hasOwn(schema.properties, name) ? schema.properties[name] : undefined;
+    if (value === null || (!field && method === "initialize")) continue;
+    if (!field) throw invalid(`"${name.slice(0, 80)}" is not one of its fields (${Object.keys(schema.properties).join(", ")})`);
+    params[name] = isEmptyList(value) && "type" in field && field.type === "object" ? {} : value;
+  }
+
+  if (Check(schema, params)) return params as Params<M>;
+  const [, [error]] = Errors(schema, params);
+  const field = error?.instancePath.slice(1).replaceAll("/", ".") || "params";
+  const allowed = error?.keyword === "enum" ? ` (${error.params.allowedValues.join(", ")})` : "";
+  throw invalid(`${field} ${error?.keyword === "pattern" ? "must be an absolute path" : error?.message}${allowed}`);
+}
+
+function isEmptyList(value: unknown): boolean {
+  return Array.isArray(value) && value.length === 0;
+}

@@ -1,0 +1,83 @@
+import { hasCode, messageOf, type Result, type Thread, type Warning } from "@agentd/protocol";
+import type { threadMethods } from "@agentd/protocol/schema";
+import type { Handlers } from "../rpc/handlers.ts";
+import type { Services } from "../services.ts";
+import { continueLatest } from "./continue.ts";
+import type { ThreadRecord } from "./record.ts";
+import { archiveThread, deleteThread, unarchiveThread } from "./removal.ts";
+import type { Launched } from "./supervisor.ts";
+import { switchAgent, switchTransport } from "./switching.ts";
+
+export function threadHandlers(deps: Services): Pick<Handlers, keyof typeof threadMethods> {
+  const { threads, starter, supervisor, prompts, queue, runs } = deps;
+  const shown = (key: string): { thread: Thread } => ({ thread: threads.view(threads.get(key)) });
+  const launched = ({ key, promptId, warnings }: Launched): Result<"thread/start"> => {
+    const prompt = promptId === undefined ? undefined : prompts.find(promptId);
+    return { ...shown(key), prompt: prompt && queue.view(prompt), warnings: warnings?.length ? warnings : undefined };
+  };
+  /** A handler that does something to one thread, and returns it as it is afterwards. */
+  const changing =
+    <P extends { thread: string }, Extra extends unknown[]>(change: (thread: ThreadRecord, params: P, ...extra: Extra) => unknown) =>
+    async (params: P, ...extra: Extra): Promise<{ thread: Thread }> => {
+      const thread = await findThread(deps, params.thread);
+      await change(thread, params, ...extra);
+      return shown(thread.key);
+    };
+
+  return {
+    "thread/start": async (params) => launched(await starter.start(params)),
+    "thread/continue": async (params) => launched(await continueLatest(deps, params)),
+    "thread/get": async ({ thread: reference, cwd }) => {
+      const { key } = await findThread(deps, reference, cwd);
+      return { ...shown(key), lastScreen: threads.lastScreen(key) || undefined };
+    },
+    "thread/resume": async ({ thread, prompt, ...options }) => {
+      const { key } = await findThread(deps, thread);
+      return launched(await supervisor.resume(key, { ...options, prompt: prompt ? { text: prompt } : undefined }));
+    },
+    "thread/resumeAll": async ({ env }) => {
+      const resumed: Thread[] = [];
+      const warnings: Warning[] = [];
+      const interrupted = "WHERE state = 'stopped' AND archived = 0 AND record ->> 'stopReason' = 'interrupted'";
+      for (const { key } of threads.select(interrupted)) {
+        await supervisor.resume(key, { env }).then(
+          () => resumed.push(shown(key).thread),
+          (error: unknown) => warnings.push({ code: "THREAD_NOT_RESUMABLE", message: messageOf(error) }),
+        );
+      }
+      return { threads: resumed, warnings: warnings.length > 0 ? warnings : undefined };
+    },
+    "thread/restart": changing(({ key }, { env, size }) => supervisor.restart(key, { env, size })),
+    "thread/stop": changing(({ key }) => supervisor.stop(key)),
+    "thread/archive": changing(({ key }) => archiveThread(deps, key)),
+    "thread/unarchive": changing(({ key }) => unarchiveThread(deps, key)),
+    "thread/delete": async ({ thread, force = false }) => {
+      const { key } = await findThread(deps, thread);
+      const warnings = await deleteThread(deps, key, force);
+      return { key, warnings: warnings.length > 0 ? warnings : undefined };
+    },
+    "thread/rename": changing(({ key }, { title }) => threads.update(key, { title, titleIsUsers: true })),
+    "thread/markSeen": changing(({ key }) => threads.update(key, { unseen: undefined })),
+    "thread/keepAwake": changing(({ key }, { keepAwake }) => {
+      threads.update(key, { keepAwake: keepAwake || undefined });
+      runs.of(key)?.update(({ observe }) => observe.touched());
+    }),
+    "thread/switchTransport": changing((thread, params, caller) => switchTransport(deps, thread, params, caller.closed)),
+    "thread/switchAgent": async (params) => launched(await switchAgent(deps, await findThread(deps, params.thread), params)),
+  };
+}
+
+/** On a first run, the conversation that a user names may be about to be discovered. */
+export async function findThread(
+  { threads, history }: Pick<Services, "threads" | "history">,
+  reference: string,
+  cwd?: string,
+): Promise<ThreadRecord> {
+  try {
+    return threads.resolve(reference, cwd);
+  } catch (error) {
+    if (!hasCode(error, "THREAD_NOT_FOUND")) throw error;
+    await history.ready;
+    return threads.resolve(reference, cwd);
+  }
+}

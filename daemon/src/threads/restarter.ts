@@ -1,0 +1,85 @@
+import { hasCode, messageOf, type Warning } from "@agentd/protocol";
+import type { Services } from "../services.ts";
+import { Alarm } from "../util/alarm.ts";
+import { isoTime } from "../util/time.ts";
+import type { ThreadRecord } from "./record.ts";
+
+export const fallbackWarning: Warning = {
+  code: "ACP_UNAVAILABLE",
+  message: "Structured view unavailable — using terminal mode",
+};
+
+const rerunWarning: Warning = {
+  code: "RERUN",
+  message: "The agent cannot resume, so its command is being run again, with the same prompt.",
+};
+
+const retryStorageMs = 1000;
+
+/** Launches each `restarting` thread when its time has come. The plan is in the store, so any daemon can. */
+export class Restarter {
+  private readonly alarms = new Map<string, Alarm>();
+  private closed = false;
+
+  constructor(private readonly deps: Services) {}
+
+  start(): void {
+    const { events, threads } = this.deps;
+    events.listen((event) => {
+      if (event.type === "thread.updated" && event.thread.state === "restarting") this.schedule(event.thread.key);
+    });
+    for (const { key } of threads.live()) this.schedule(key);
+  }
+
+  close(): void {
+    this.closed = true;
+    for (const alarm of this.alarms.values()) alarm.set(undefined);
+  }
+
+  private schedule(key: string, at = this.deps.threads.find(key)?.relaunch?.at): void {
+    if (at === undefined || this.closed) return;
+    const alarm = this.alarms.get(key) ?? new Alarm(() => void this.attempt(key));
+    this.alarms.set(key, alarm);
+    alarm.set(at);
+  }
+
+  private async attempt(key: string): Promise<void> {
+    const { locks, threads, log } = this.deps;
+    this.alarms.delete(key);
+    try {
+      await locks.run(key, async () => {
+        const thread = threads.find(key);
+        if (!thread?.relaunch || thread.relaunch.at > Date.now() || this.closed) return;
+        await this.relaunch(thread).catch((error: unknown) => this.refused(thread, error));
+      });
+    } catch (error) {
+      log.warn({ err: error, key }, "Could not restart a thread yet");
+      this.schedule(key, Date.now() + retryStorageMs);
+    }
+  }
+
+  private async relaunch(stored: ThreadRecord): Promise<void> {
+    const { environments, supervisor, launcher, threads } = this.deps;
+    const { mayRerun, fallBack } = stored.relaunch ?? {};
+    const thread: ThreadRecord = fallBack ? { ...stored, transport: "terminal" } : stored;
+    const env = environments.of(thread.key);
+    const mode = await supervisor.plan(thread, env, { mayContinue: !fallBack, mayRerun });
+    if (mode === "rerun") threads.notice(thread.key, rerunWarning);
+    await launcher.launch({ thread, mode, env });
+    if (!fallBack) return;
+    if (thread.exit) threads.notice(thread.key, { code: "AGENT_FAILED", message: `Over ACP: ${thread.exit.reason}` });
+    threads.notice(thread.key, fallbackWarning);
+  }
+
+  private refused({ key, exit, transport, relaunch }: ThreadRecord, error: unknown): void {
+    const { threads, settings } = this.deps;
+    if (hasCode(error, "STORAGE_FAILED")) throw error;
+    if (transport === "acp" && !relaunch?.fallBack && settings.current.acp.fallback) {
+      threads.advance(key, "relaunch", { relaunch: { at: Date.now(), fallBack: true } });
+      this.schedule(key);
+      return;
+    }
+    const reason = [exit?.reason.replace(/\.$/, ""), `not restarted, because ${messageOf(error)}`].filter(Boolean).join("; ");
+    threads.advance(key, "fail", { exit: { at: isoTime(), ...exit, reason } });
+  }
+}

@@ -1,0 +1,82 @@
+import { randomUUID } from "node:crypto";
+import { AgentdError, type WaitingFor } from "@agentd/protocol";
+import type { Decision } from "../../agents/behaviour.ts";
+import type { Signals } from "../../agents/signals.ts";
+import type { KeyStep } from "../../runner/link.ts";
+import type { TerminalRun } from "./follow.ts";
+import { interpret, isFailedLogin } from "./interpret.ts";
+import { readingOf, signalsAt } from "./memory.ts";
+
+const answerWithinMs = 20_000;
+/** Longer than any agent takes to report that a dialog has closed, so that a repeat cannot hit the next one. */
+const repeatAfterMs = 1000;
+const lookAgainAfterMs = 150;
+const interruptAttempts = 3;
+const interruptRepeatMs = 3000;
+
+/** Types the answer until the request is gone: agents drop keys for a moment after they open a dialog. */
+export async function answerDialog(run: TerminalRun, request: WaitingFor, decision: Decision): Promise<void> {
+  if (decision.type === "deny" && isFailedLogin(readingOf(run.memory))) {
+    run.update((step) => {
+      step.memory.dismissedAuth = true;
+      interpret(step, Date.now());
+    });
+    return;
+  }
+  if (decision.type === "deny") noteCancelling(run);
+
+  const isGone = (): boolean => run.thread.waitingFor?.id !== request.id;
+  const deadline = Date.now() + answerWithinMs;
+  let lastTyped: KeyStep[] | undefined;
+  while (!isGone() && Date.now() < deadline) {
+    const { signals, position } = await look(run);
+    if (isGone()) break;
+    const steps = run.agent.behaviour.answerKeys(decision, request, signals);
+    // An unknown program may keep unread keys for its next question.
+    const mayType = steps && (run.agent.isBuiltIn || onlyMoves(steps) || !lastTyped || onlyMoves(lastTyped));
+    const typed = mayType && (await type(run, steps, position));
+    if (typed) lastTyped = steps;
+    await run.until(isGone, typed && !onlyMoves(steps) ? repeatAfterMs : lookAgainAfterMs);
+  }
+
+  const { key } = run.thread;
+  if (!isGone()) {
+    throw new AgentdError("ANSWER_NOT_TAKEN", `The agent did not take the answer. "agentctl attach ${key}" shows its dialog.`);
+  }
+  if (!lastTyped) throw new AgentdError("REQUEST_STALE", `That request of ${key} was answered by someone else first.`);
+}
+
+export async function interruptTurn(run: TerminalRun): Promise<void> {
+  const turn = run.thread.lastTurn?.endedAt;
+  const isOver = (): boolean => !run.thread.inTurn || run.thread.lastTurn?.endedAt !== turn;
+  noteCancelling(run);
+  // A second Ctrl-C could end a program of which nothing is known.
+  for (let left = run.agent.isBuiltIn ? interruptAttempts : 1; left > 0 && !isOver(); left--) {
+    const { signals } = await look(run);
+    if (isOver()) return;
+    await type(run, run.agent.behaviour.interruptKeys(signals));
+    if (left > 1) await run.until(isOver, interruptRepeatMs);
+  }
+}
+
+/** The signals with the screen of this moment, and the journal position that they stand for. */
+export async function look(run: TerminalRun): Promise<{ signals: Signals; position: number }> {
+  const screen = await run.runner.request("screen", {});
+  const signals = signalsAt(run.memory);
+  return { signals: { ...signals, screen: { ...screen, at: signals.now } }, position: run.position };
+}
+
+function noteCancelling(run: TerminalRun): void {
+  run.update(({ memory }) => {
+    memory.cancelling = true;
+    memory.leftover = true;
+  });
+}
+
+async function type(run: TerminalRun, steps: KeyStep[], ifAt?: number): Promise<boolean> {
+  return (await run.runner.request("type", { id: `keys:${randomUUID()}`, steps, ifAt })).typed;
+}
+
+function onlyMoves(steps: KeyStep[]): boolean {
+  return steps.every((step) => typeof step !== "string" || /^(\x1b[[O][A-D])+$/.test(step));
+}

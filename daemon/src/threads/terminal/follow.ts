@@ -1,0 +1,59 @@
+import type { LiveAgent } from "../../agents/behaviour.ts";
+import type { TerminalRequests } from "../../runner/link.ts";
+import { Alarm } from "../../util/alarm.ts";
+import type { Run, Step } from "../driver.ts";
+import { interpret, nextDeadline } from "./interpret.ts";
+import { signalsAt, type TerminalMemory } from "./memory.ts";
+
+export type TerminalRun = Run<TerminalMemory, TerminalRequests>;
+
+/** Keeps the agent's own watcher and the next deadline running. Returns their end. */
+export function followTerminal(run: TerminalRun): () => void {
+  const deadline = new Alarm(() => run.update((step) => reconsider(step, Date.now())));
+  let watched: string | undefined;
+  let stopWatching: (() => void) | undefined;
+
+  const refresh = (): void => {
+    deadline.set(nextDeadline(run.memory));
+    const agent = liveAgent(run);
+    const identity = agent && `${agent.pid} ${agent.nativeId}`;
+    if (!agent || identity === watched) return;
+    watched = identity;
+    stopWatching?.();
+    stopWatching = run.agent.behaviour.watch?.({
+      ...agent,
+      notes: run.memory.signals.notes,
+      // Never from inside `watch` itself, which a new id would begin anew before it has returned.
+      note: (notes) =>
+        queueMicrotask(() =>
+          run.update((step) => {
+            Object.assign(step.memory.signals.notes, notes);
+            reconsider(step, Date.now());
+          }),
+        ),
+    });
+  };
+
+  refresh();
+  const stopListening = run.onStep(refresh);
+  return () => {
+    stopListening();
+    stopWatching?.();
+    deadline.set(undefined);
+  };
+}
+
+/** The conversation comes first, so that the state is told to the thread that it is about. */
+export function reconsider(step: Step<TerminalMemory>, now: number): void {
+  const { run, memory, observe } = step;
+  const { identify } = run.agent.behaviour;
+  const agent = identify && liveAgent(run);
+  const nativeId = agent && identify(signalsAt(memory, now), agent);
+  if (nativeId) observe.identified(nativeId);
+  interpret(step, now);
+}
+
+function liveAgent({ thread, env, scratchDir }: Step<TerminalMemory>["run"]): LiveAgent | undefined {
+  const { pid, cwd, nativeId } = thread;
+  return pid === undefined ? undefined : { pid, cwd, nativeId, env, scratchDir };
+}

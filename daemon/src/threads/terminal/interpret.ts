@@ -1,0 +1,124 @@
+import type { WaitingFor } from "@agentd/protocol";
+import type { Reading } from "../../agents/signals.ts";
+import type { Step } from "../driver.ts";
+import { readingOf, signalsAt, type TerminalMemory } from "./memory.ts";
+
+type TerminalStep = Step<TerminalMemory>;
+
+/** How long an idle agent may sit on a prompt. */
+const takenWithinMs = 30_000;
+const commandDoneAfterMs = 1500;
+const argumentDoneAfterMs = 10_000;
+/** An interrupted agent needs a moment to put the prompt back in its input box. */
+const afterCancelMs = 500;
+
+const plainSummaries: Record<WaitingFor["kind"], string> = {
+  permission: "Asks for permission",
+  question: "Asks a question",
+  trust: "Asks whether to trust this folder",
+  auth: "Needs a login or a valid key",
+};
+
+/** Reads the signals as they stand at `now`, and tells the thread what has changed. */
+export function interpret(step: TerminalStep, now: number): void {
+  const { memory, run, observe } = step;
+  const { behaviour, definition } = run.agent;
+  const before = readingOf(memory);
+  const signals = signalsAt(memory, now);
+  const reading = behaviour.readState(signals, definition) ?? (before && { ...before, recheckAt: undefined });
+  if (reading) {
+    memory.signals.previous = reading;
+    if (reading.activity !== before?.activity) {
+      memory.since = now;
+      memory.dismissedAuth = undefined;
+    }
+    report(step, reading, before, now);
+  }
+  if (!run.thread.knowsWhenReady && behaviour.knowsWhenReady(signals, definition)) observe.changed({ knowsWhenReady: true });
+  if (memory.holdUntil !== undefined && memory.holdUntil <= now) memory.holdUntil = undefined;
+  if ((pendingDeadline(memory) ?? Number.POSITIVE_INFINITY) <= now) giveUpWaiting(step);
+}
+
+/** The next moment at which `interpret` would find something new without a new signal. */
+export function nextDeadline(memory: TerminalMemory): number | undefined {
+  const times = [readingOf(memory)?.recheckAt, memory.holdUntil, pendingDeadline(memory)].filter((time) => time !== undefined);
+  return times.length > 0 ? Math.min(...times) : undefined;
+}
+
+/** Whether the agent only reports that its last turn was refused, and shows no dialog. */
+export function isFailedLogin(reading: Reading | undefined): boolean {
+  return reading?.waitingFor?.kind === "auth" && reading.outcome === "failed";
+}
+
+export function losePrompt({ memory, run, observe }: TerminalStep, id: string, reason: string): void {
+  observe.promptLost(id, reason);
+  memory.pending = undefined;
+  // Whatever was typed must not be joined to the next prompt.
+  if (run.agent.behaviour.clearDraftKeys) memory.leftover = true;
+  else memory.signals.draftLength = Number.MAX_SAFE_INTEGER;
+}
+
+function report(step: TerminalStep, reading: Reading, before: Reading | undefined, now: number): void {
+  const { memory, run, observe } = step;
+  const { activity, source } = reading;
+  if (activity === "working") {
+    if (before?.activity !== "working") memory.cancelling = undefined;
+    beginTurn(step, source);
+  } else if (activity === "idle" || (memory.dismissedAuth && isFailedLogin(reading))) {
+    endTurn(step, reading, now);
+    observe.activity("idle", source);
+  } else if (activity === "waiting") {
+    const isNews = before?.activity !== "waiting";
+    // A quick agent gets from a typed prompt to a dialog between two looks.
+    if (isNews && memory.pending && !memory.pending.carried && !memory.pending.needsNoTurn) beginTurn(step, source);
+    if (reading.outcome) endTurn(step, reading, now);
+    observe.waiting(requestOf(step, reading, run.thread.waitingFor, before), source);
+  }
+}
+
+function beginTurn({ memory, observe }: TerminalStep, source: string): void {
+  if (memory.pending) observe.promptTaken(memory.pending.id);
+  memory.pending = undefined;
+  observe.activity("working", source);
+}
+
+function endTurn({ memory, run, observe }: TerminalStep, reading: Reading, now: number): void {
+  if (!run.thread.inTurn) return;
+  const outcome = reading.outcome ?? (memory.cancelling ? "cancelled" : "finished");
+  observe.turnEnded(outcome, { error: reading.error });
+  if (outcome === "cancelled") memory.holdUntil = now + afterCancelMs;
+  memory.cancelling = undefined;
+}
+
+function requestOf({ memory, run }: TerminalStep, reading: Reading, open?: WaitingFor, before?: Reading): WaitingFor {
+  const { kind, summary, options, canAlways } = reading.waitingFor ?? { kind: "question" };
+  const known = before?.waitingFor?.summary;
+  const isSame = open?.kind === kind && (summary === undefined || known === undefined || summary === known);
+  if (!isSame) memory.requests++;
+  // Remembered, so that a redraw that hides the summary for a moment cannot hide a change of dialog.
+  reading.waitingFor = { kind, options, canAlways, summary: summary ?? (isSame ? known : undefined) };
+  return { id: `${run.id}-${memory.requests}`, ...reading.waitingFor, summary: reading.waitingFor.summary ?? plainSummaries[kind] };
+}
+
+function pendingDeadline(memory: TerminalMemory): number | undefined {
+  const { pending } = memory;
+  if (pending?.at === undefined || readingOf(memory)?.activity !== "idle") return undefined;
+  const patience = !pending.needsNoTurn ? takenWithinMs : pending.carried ? argumentDoneAfterMs : commandDoneAfterMs;
+  return Math.max(pending.at, memory.since) + patience;
+}
+
+function giveUpWaiting(step: TerminalStep): void {
+  const { memory, observe } = step;
+  const { pending } = memory;
+  if (!pending) return;
+  memory.pending = undefined;
+  const reason = "The agent was not seen to take the prompt. Attach and look at its input box before you send it again.";
+  if (pending.needsNoTurn) {
+    observe.promptTaken(pending.id);
+    observe.turnEnded("finished");
+  } else if (pending.carried) {
+    observe.promptLost(pending.id, reason);
+  } else {
+    losePrompt(step, pending.id, reason);
+  }
+}
