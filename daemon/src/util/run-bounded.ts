@@ -9,6 +9,8 @@ export interface Job {
   env: Env;
   timeoutMs: number;
   signal?: AbortSignal;
+  /** Gets stderr as it comes. */
+  onStderr?(text: string): void;
 }
 
 export interface Outcome {
@@ -28,7 +30,7 @@ const drainMs = 500;
 const tethered = '(read _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-';
 
 /** Runs a program with no input and a time limit. Nothing in its process group outlives it. Never rejects. */
-export function runBounded({ file, args, cwd, env, timeoutMs, signal }: Job): Promise<Outcome> {
+export function runBounded({ file, args, cwd, env, timeoutMs, signal, onStderr }: Job): Promise<Outcome> {
   return new Promise<Outcome>((resolve) => {
     const child = spawn("/bin/sh", ["-c", tethered, "sh", file, ...args], {
       cwd,
@@ -44,6 +46,7 @@ export function runBounded({ file, args, cwd, env, timeoutMs, signal }: Job): Pr
     };
     keep("stdout", child.stdout);
     keep("stderr", child.stderr);
+    if (onStderr) child.stderr?.on("data", onStderr);
 
     const end = (failure?: string): void => {
       outcome.failure ??= failure;
