@@ -1,3 +1,58 @@
-import type { HistoryReader } from "../../history/reader.ts";
+import { homedir } from "node:os";
+import { basename, join, resolve } from "node:path";
+import type { Activity, HistoryReader, Running, Source } from "../../history/reader.ts";
+import { type Json, object, parseJson, text } from "../../history/reading/json.ts";
+import { readJsonLines } from "../../history/reading/json-lines.ts";
+import { Survey } from "../../history/reading/survey.ts";
+import { processTable } from "../../runner/processes/table.ts";
+import { readRecord } from "./history-records.ts";
 
-export const history: HistoryReader | undefined = undefined;
+/** `projects/<directory>/<id>.jsonl`. Sub-agents' transcripts lie a level deeper, and so are never seen. */
+export const history: HistoryReader = {
+  home: (env) => resolve(env.CLAUDE_CONFIG_DIR || join(env.HOME || homedir(), ".claude")),
+
+  sources(home, survey) {
+    survey.watch(join(home, "sessions"));
+    return survey.list(join(home, "projects")).flatMap((project) => {
+      const folder = join(home, "projects", project);
+      return survey.list(folder).flatMap((name) => sourceAt(home, join(folder, name), survey) ?? []);
+    });
+  },
+
+  sourceAt,
+
+  changeAt(path) {
+    if (/^projects\/[^/]+\/[^/]+\.jsonl$/.test(path)) return "source";
+    if (/^projects\/[^/]+$/.test(path)) return "store";
+    return /^sessions\/\d+\.json$/.test(path) ? "running" : undefined;
+  },
+
+  read: (source, transcript) => readJsonLines(source.path, transcript, readRecord),
+
+  running(home) {
+    const survey = new Survey();
+    const folder = join(home, "sessions");
+    const names = survey.names(folder).filter((name) => name.endsWith(".json"));
+    return names.flatMap((name) => runningFrom(object(parseJson(survey.read(join(folder, name))))) ?? []);
+  },
+};
+
+function sourceAt(_home: string, path: string, survey: Survey): Source | undefined {
+  const file = path.endsWith(".jsonl") ? survey.file(path) : undefined;
+  return file && { ...file, name: path, idPrefix: basename(path, ".jsonl") };
+}
+
+/** A status file outlives a killed process, whose pid may have been given to another since. */
+function runningFrom(status: Json): Running | undefined {
+  const nativeId = text(status.sessionId);
+  const owner = typeof status.pid === "number" ? processTable.find(status.pid) : undefined;
+  if (!nativeId || !owner) return undefined;
+  const ticks = text(status.procStart)?.match(/^\d+$/)?.[0];
+  return ticks && ticks !== owner.birth ? undefined : { nativeId, pid: owner.pid, activity: activityOf(status) };
+}
+
+function activityOf({ status, waitingFor }: Json): Activity {
+  if (status !== "waiting") return { state: status === "busy" ? "working" : "idle" };
+  const summary = text(waitingFor) ?? "input needed";
+  return { state: "waiting", for: { kind: summary.includes("permission") ? "permission" : "question", summary } };
+}

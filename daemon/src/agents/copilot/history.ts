@@ -1,3 +1,91 @@
-import type { HistoryReader } from "../../history/reader.ts";
+import { homedir } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
+import { parseDocument } from "yaml";
+import type { HistoryReader, Running, Source, Transcript } from "../../history/reader.ts";
+import { object, parseJson, text, time } from "../../history/reading/json.ts";
+import { readJsonLines } from "../../history/reading/json-lines.ts";
+import { Survey } from "../../history/reading/survey.ts";
+import { processTable } from "../../runner/processes/table.ts";
+import { readRecord } from "./history-records.ts";
 
-export const history: HistoryReader | undefined = undefined;
+/**
+ * Each conversation has a folder of its own, so only the latest few are watched.
+ * An older one comes back by way of Copilot's list of the open ones.
+ */
+const watchedFolders = 16;
+const openList = "open-sessions-state.json";
+
+/** `session-state/<id>/`, with `events.jsonl`, `workspace.yaml` and sometimes `plan.md`. */
+export const history: HistoryReader = {
+  home: (env) => resolve(env.COPILOT_HOME || join(env.HOME || homedir(), ".copilot")),
+
+  sources(home, survey) {
+    const root = join(home, "session-state");
+    const folders = survey.list(root).map((id) => ({ id, source: sourceIn(join(root, id), survey) }));
+    const latest = folders
+      .map(({ id, source }) => ({ id, at: (source ?? survey.file(join(root, id, "workspace.yaml")))?.modifiedMs }))
+      .filter(({ id }) => !id.startsWith("."))
+      .sort((a, b) => (b.at ?? Date.now()) - (a.at ?? Date.now()))
+      .slice(0, watchedFolders);
+    for (const id of [...latest.map(({ id }) => id), ...openIds(home, survey)]) survey.watch(join(root, id));
+    return folders.flatMap(({ source }) => source ?? []);
+  },
+
+  sourceAt: (_home, path, survey) => sourceIn(dirname(path), survey),
+
+  changeAt(path) {
+    if (/^session-state\/[^/]+\/(events\.jsonl|workspace\.yaml|plan\.md)$/.test(path)) return "source";
+    if (/^session-state\/[^/]+\/inuse\./.test(path)) return "running";
+    return path === openList || /^session-state\/[^./][^/]*$/.test(path) ? "store" : undefined;
+  },
+
+  read({ path }, transcript) {
+    const done = readJsonLines(path, transcript, readRecord);
+    if (done) readSideFiles(dirname(path), transcript);
+    return done;
+  },
+
+  running(home) {
+    const survey = new Survey();
+    return openIds(home, survey).flatMap((id) => holdersOf(join(home, "session-state", id), survey));
+  },
+};
+
+function sourceIn(folder: string, survey: Survey): Source | undefined {
+  const events = survey.file(join(folder, "events.jsonl"));
+  if (!events) return undefined;
+  const others = ["workspace.yaml", "plan.md"].map((name) => survey.file(join(folder, name))?.stamp);
+  return { ...events, stamp: [events.stamp, ...others].join(), name: basename(folder), idPrefix: basename(folder) };
+}
+
+/** The list keeps the conversations of processes that were killed, so it is only where to look. */
+function openIds(home: string, survey: Survey): string[] {
+  const entries = Object.entries(object(parseJson(survey.read(join(home, openList)))));
+  const seenAt = (entry: unknown): string => time(object(entry).refreshedAt) ?? "";
+  entries.sort(([, a], [, b]) => seenAt(b).localeCompare(seenAt(a)));
+  return entries.slice(0, 4 * watchedFolders).map(([id]) => basename(id));
+}
+
+/** A lock outlives a killed process, so its pid counts only if that process is older than the lock. */
+function holdersOf(folder: string, survey: Survey): Running[] {
+  return survey.names(folder).flatMap((name) => {
+    const pid = Number(/^inuse\.(\d+)\.lock$/.exec(name)?.[1]);
+    const startedAt = pid ? processTable.find(pid)?.startedAt : undefined;
+    const lockedAt = startedAt && survey.file(join(folder, name))?.modifiedMs;
+    return startedAt && lockedAt && startedAt < lockedAt + 2000 ? { nativeId: basename(folder), pid } : [];
+  });
+}
+
+function readSideFiles(folder: string, transcript: Transcript): void {
+  const survey = new Survey();
+  const { summary } = transcript;
+  const workspace = parseDocument(survey.read(join(folder, "workspace.yaml")) ?? "", { schema: "failsafe" });
+  if (workspace.errors.length > 0) transcript.skipped("part of its workspace.yaml is not YAML");
+  const field = (name: string): string | undefined => text(workspace.get(name));
+  summary.cwd = field("cwd") ?? summary.cwd;
+  summary.branch = field("branch");
+  summary.title = field("name") ?? field("summary");
+
+  const plan = join(folder, "plan.md");
+  transcript.put({ kind: "plan", id: "plan.md", at: time(survey.file(plan)?.modifiedMs), text: survey.read(plan) ?? "" });
+}

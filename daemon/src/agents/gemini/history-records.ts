@@ -1,0 +1,94 @@
+import type { ConversationItem } from "@agentd/protocol";
+import type { Transcript } from "../../history/reader.ts";
+import { type Json, object, objects, prose, text, texts, time } from "../../history/reading/json.ts";
+import { planItem, type ToolItem, type ToolKinds, toolItem } from "../../history/reading/tools.ts";
+
+const toolKinds: ToolKinds = {
+  execute: ["run_shell_command"],
+  read: ["read_file", "read_many_files", "list_directory"],
+  edit: ["replace", "write_file"],
+  search: ["grep_search", "glob", "google_web_search"],
+  fetch: ["web_fetch"],
+};
+
+const statuses = new Map<unknown, ToolItem["status"]>([
+  ["success", "completed"],
+  ["error", "failed"],
+  ["cancelled", "cancelled"],
+]);
+
+/**
+ * Replays one record of the log. A patch's `removeIds` only trims what the model is sent, as after
+ * a failed request or a compression, so those messages stay.
+ */
+export function readRecord(record: Json, transcript: Transcript): void {
+  const rewindTo = text(record.$rewindTo);
+  if (rewindTo) transcript.rewindTo(`${rewindTo}/`);
+  else if (record.$patch) readPatch(object(record.$patch), transcript);
+  else if (record.$set || record.sessionId) readHeader(object(record.$set ?? record), transcript);
+  else readMessage(record, transcript);
+}
+
+function readHeader(header: Json, transcript: Transcript): void {
+  const { summary } = transcript;
+  summary.id ??= text(header.sessionId);
+  summary.title = text(header.summary) ?? summary.title;
+  if (header.kind === "subagent") summary.hidden = true;
+  for (const message of objects(header.messages)) readMessage(message, transcript);
+}
+
+function readPatch(patch: Json, transcript: Transcript): void {
+  for (const update of [patch, ...objects(patch.updates)]) {
+    const item = transcript.get(`${text(update.id)}/text`);
+    const said = spoken(update.content);
+    if (item?.kind === "agent" && said) transcript.put({ ...item, text: said });
+  }
+}
+
+/** A message is written again, whole, each time that it changes. */
+function readMessage(message: Json, transcript: Transcript): void {
+  const id = text(message.id);
+  const at = time(message.timestamp);
+  const said = { id: `${id}/text`, at, text: spoken(message.displayContent ?? message.content) };
+  switch (id && message.type) {
+    case "user":
+      if (!/^<(session_context|state_snapshot|hook_context)>/.test(said.text)) transcript.put({ kind: "user", ...said });
+      break;
+    case "gemini":
+      for (const [index, { subject, description }] of objects(message.thoughts).entries()) {
+        const thought = texts([subject, description]).join(": ");
+        transcript.put({ kind: "thought", id: `${id}/thought-${index}`, at, text: thought });
+      }
+      transcript.put({ kind: "agent", ...said });
+      for (const [index, call] of objects(message.toolCalls).entries()) {
+        transcript.put(callItem(call, `${id}/${text(call.id) ?? index}`, at));
+      }
+      break;
+    case "error":
+      transcript.put({ kind: "error", ...said });
+      break;
+    case "info":
+    case "warning":
+      transcript.put({ kind: "notice", ...said });
+      break;
+    default:
+      transcript.ignored(String(message.type));
+  }
+}
+
+function spoken(content: unknown): string {
+  return prose(Array.isArray(content) ? objects(content).filter((part) => !part.thought) : content);
+}
+
+function callItem(record: Json, id: string, at: string | undefined): ConversationItem {
+  const call = { id, at, name: text(record.name) ?? "tool", input: object(record.args) };
+  if (call.name === "write_todos") return planItem(call, call.input.todos);
+  const response = object(object(objects(record.result)[0]?.functionResponse).response);
+  const output = prose(response.output ?? response.error)
+    .replace(/<\/?untrusted_context>|^Process Group PGID: .*$/gm, "")
+    .trim()
+    .replace(/^Output: /, "");
+  const exitedBadly = call.name === "run_shell_command" && /\nExit Code: [1-9]\d*$/.test(output);
+  const status = exitedBadly ? "failed" : (statuses.get(record.status) ?? "running");
+  return { ...toolItem(call, toolKinds), status, output: text(output) };
+}

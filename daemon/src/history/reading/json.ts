@@ -1,0 +1,43 @@
+// Agents change their formats without notice, so a field of the wrong type reads as an absent one.
+
+export type Json = Record<string, unknown>;
+
+export function isObject(value: unknown): value is Json {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function object(value: unknown): Json {
+  return isObject(value) ? value : {};
+}
+
+export function objects(value: unknown): Json[] {
+  return Array.isArray(value) ? value.filter(isObject) : [];
+}
+
+export function text(value: unknown): string | undefined {
+  return typeof value === "string" && value !== "" ? value : undefined;
+}
+
+export function texts(value: unknown): string[] {
+  return Array.isArray(value) ? value.flatMap((entry) => text(entry) ?? []) : [];
+}
+
+/** A string, or the `text` of each of a list of blocks. */
+export function prose(content: unknown): string {
+  return text(content) ?? texts(objects(content).map((block) => block.text)).join("\n");
+}
+
+/** ISO 8601 in UTC, which sorts as text, from any date or epoch milliseconds. */
+export function time(value: unknown): string | undefined {
+  if (typeof value !== "string" && typeof value !== "number") return undefined;
+  const date = new Date(value);
+  return date.getTime() >= 0 && date.getUTCFullYear() <= 9999 ? date.toISOString() : undefined;
+}
+
+export function parseJson(source: unknown): unknown {
+  try {
+    return typeof source === "string" ? JSON.parse(source) : undefined;
+  } catch {
+    return undefined;
+  }
+}
