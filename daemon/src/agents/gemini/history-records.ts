@@ -33,7 +33,7 @@ function readHeader(header: Json, transcript: Transcript): void {
   const { summary } = transcript;
   summary.id ??= text(header.sessionId);
   summary.title = text(header.summary) ?? summary.title;
-  if (header.kind === "subagent") summary.hidden = true;
+  if (header.kind === "subagent") transcript.memo.subagent = true;
   for (const message of objects(header.messages)) readMessage(message, transcript);
 }
 

@@ -1,18 +1,12 @@
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import type { HistoryReader, Source, Transcript } from "../../history/reader.ts";
-import { isObject, object, objects, parseJson, text, texts } from "../../history/reading/json.ts";
+import type { HistoryReader, Source, Summary, Transcript } from "../../history/reader.ts";
+import { isObject, object, objects, parseJson, text } from "../../history/reading/json.ts";
 import { readJsonLines } from "../../history/reading/json-lines.ts";
 import { Survey } from "../../history/reading/survey.ts";
 import { readRecord } from "./history-records.ts";
 
 const chat = /^session-.*-([^-]{8})\.jsonl?$/;
-
-interface Project {
-  cwd: string | undefined;
-  /** The starts of the ids of the conversations that a person typed into, where the project has a log of those. */
-  typedInto: Set<string> | undefined;
-}
 
 /** `tmp/<project>/chats/session-<time>-<start of the id>.jsonl`. */
 export const history: HistoryReader = {
@@ -22,23 +16,26 @@ export const history: HistoryReader = {
     const directories = directoriesIn(home, survey);
     return survey.list(join(home, "tmp")).flatMap((slug) => {
       const folder = join(home, "tmp", slug);
-      survey.watch(folder);
-      const project = projectIn(folder, directories, survey);
+      const cwd = directoryOf(folder, directories, survey);
       const chats = join(folder, "chats");
-      return survey.list(chats).flatMap((name) => sourceOf(join(chats, name), project, survey) ?? []);
+      return survey.list(chats).flatMap((name) => sourceOf(join(chats, name), cwd, survey) ?? []);
     });
   },
 
   sourceAt: (home, path, survey) =>
-    sourceOf(path, projectIn(dirname(dirname(path)), directoriesIn(home, survey), survey), survey),
+    sourceOf(path, directoryOf(dirname(dirname(path)), directoriesIn(home, survey), survey), survey),
 
   changeAt(path) {
     if (/^tmp\/[^/]+\/chats\/session-[^/]+$/.test(path)) return "source";
-    return /^(projects\.json|tmp\/[^/]+(\/logs\.json|\/\.project_root)?)$/.test(path) ? "store" : undefined;
+    return /^(projects\.json|tmp\/[^/]+)$/.test(path) ? "store" : undefined;
   },
 
-  read: ({ path }, transcript) =>
-    path.endsWith(".json") ? readDocument(path, transcript) : readJsonLines(path, transcript, readRecord),
+  read({ path }, transcript) {
+    const done = path.endsWith(".json") ? readDocument(path, transcript) : readJsonLines(path, transcript, readRecord);
+    const { summary, memo } = transcript;
+    if (summary.firstPrompt && summary.hidden !== false) summary.hidden = memo.subagent === true || isHeadless(path, summary);
+    return done;
+  },
 };
 
 function directoriesIn(home: string, survey: Survey): Map<unknown, string> {
@@ -46,22 +43,24 @@ function directoriesIn(home: string, survey: Survey): Map<unknown, string> {
   return new Map(Object.entries(object(projects)).map(([cwd, slug]) => [slug, cwd]));
 }
 
-function projectIn(folder: string, directories: Map<unknown, string>, survey: Survey): Project {
-  const typed = objects(parseJson(survey.read(join(folder, "logs.json"))));
-  const ids = texts(typed.map(({ sessionId }) => sessionId)).map((id) => id.slice(0, 8));
-  return {
-    cwd: text(survey.read(join(folder, ".project_root"))?.replace(/\n$/, "")) ?? directories.get(basename(folder)),
-    typedInto: ids.length > 0 ? new Set(ids) : undefined,
-  };
+function directoryOf(project: string, directories: Map<unknown, string>, survey: Survey): string | undefined {
+  return directories.get(basename(project)) ?? text(survey.read(join(project, ".project_root"))?.replace(/\n$/, ""));
 }
 
-/** A headless run's chat looks like any other, but its prompt is missing from the log of what was typed. */
-function sourceOf(path: string, { cwd, typedInto }: Project, survey: Survey): Source | undefined {
+function sourceOf(path: string, cwd: string | undefined, survey: Survey): Source | undefined {
   const idPrefix = chat.exec(basename(path))?.[1];
   const file = idPrefix ? survey.file(path) : undefined;
-  if (!idPrefix || !file) return undefined;
-  const hidden = typedInto && !typedInto.has(idPrefix) ? true : undefined;
-  return { ...file, name: path, idPrefix, facts: { cwd, hidden } };
+  return idPrefix && file ? { ...file, name: path, idPrefix, facts: { cwd } } : undefined;
+}
+
+/**
+ * A headless run's chat looks like any other, but is missing from the project's log of what was typed.
+ * After `/clear` that log keeps the old id, so the prompt's text counts too. Without a log there is no telling.
+ */
+function isHeadless(path: string, { id, firstPrompt = "" }: Summary): boolean {
+  const typed = objects(parseJson(new Survey().read(join(dirname(dirname(path)), "logs.json"))));
+  const opening = firstPrompt.slice(0, 20);
+  return typed.length > 0 && !typed.some((entry) => entry.sessionId === id || text(entry.message)?.includes(opening));
 }
 
 /** Older versions rewrite one JSON document: a header with all the messages in it. */

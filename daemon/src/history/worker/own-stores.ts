@@ -1,0 +1,89 @@
+import { closeSync, fsyncSync, mkdirSync, openSync, renameSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type { ConversationItem } from "@agentd/protocol";
+import { JournalTranscripts } from "../../acp/journal-transcripts.ts";
+import { Database } from "../../store/database.ts";
+import type { Source, StoreReader } from "../reader.ts";
+import { type Json, text } from "../reading/json.ts";
+import { readJsonLines } from "../reading/json-lines.ts";
+
+const itemsPerSlice = 200;
+
+/** The copies of archived conversations: a file for each thread, with an item on each line. */
+export const copiesReader: StoreReader = {
+  sources: (home, survey) =>
+    survey.names(home).flatMap((name) => {
+      const file = name.endsWith(".jsonl") ? survey.file(join(home, name)) : undefined;
+      return file ? { ...file, name, idPrefix: decodeURIComponent(basename(name, ".jsonl")) } : [];
+    }),
+
+  read: ({ path }, transcript) =>
+    readJsonLines(path, transcript, (record, _, line) => {
+      if (isItem(record)) transcript.put(record);
+      else transcript.skipped(`${line} is not an item`);
+    }),
+};
+
+function isItem(record: Json): record is ConversationItem {
+  const body = record.kind === "tool" ? record.title : (record.text ?? (record.kind === "plan" ? "" : undefined));
+  return text(record.id) !== undefined && typeof body === "string";
+}
+
+/** It may soon be the only copy, so it is whole and on disk before it takes its name. */
+export function writeCopy(path: string, lines: Iterable<string>): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  const fd = openSync(`${path}.new`, "w", 0o600);
+  try {
+    for (const line of lines) writeFileSync(fd, `${line}\n`);
+    fsyncSync(fd);
+  } finally {
+    closeSync(fd);
+  }
+  renameSync(`${path}.new`, path);
+}
+
+/** What ran over ACP, which is indexed only to be searched. Its home is the daemon's database. */
+export const journalReader: StoreReader = {
+  sources: (path) =>
+    withDatabase(path, (db) =>
+      db
+        .all<{ key: string; stamp: string; at: string }>(
+          `SELECT key, last_activity_at AS at, concat_ws(':',
+             (SELECT max(ordinal) FROM conversation_items WHERE thread = key),
+             (SELECT max(ended_at) FROM conversation_turns WHERE thread = key)) AS stamp
+           FROM threads WHERE key IN (SELECT DISTINCT thread FROM conversation_items)`,
+        )
+        .map(({ key, stamp, at }): Source => ({ name: key, idPrefix: key, path, stamp, modifiedMs: Date.parse(at) })),
+    ),
+
+  read: ({ path, name: key }, transcript) =>
+    withDatabase(path, (db) => {
+      const { memo } = transcript;
+      const journal = new JournalTranscripts({ db });
+      const rows = db.all<{ ordinal: number; id: string }>(
+        "SELECT ordinal, id FROM conversation_items WHERE thread = ? AND ordinal > ? ORDER BY ordinal LIMIT ?",
+        key,
+        Number(memo.after ?? 0),
+        itemsPerSlice,
+      );
+      for (const { ordinal, id } of rows) {
+        const item = journal.find(key, id);
+        if (item) transcript.put(item);
+        if (item?.kind === "user") memo.lastPrompt = ordinal;
+      }
+      const done = rows.length < itemsPerSlice;
+      // The last turn's items may still change, so the next read begins with that turn.
+      memo.after = done ? memo.lastPrompt : rows.at(-1)?.ordinal;
+      return done;
+    }),
+};
+
+function withDatabase<T>(path: string, work: (db: Database) => T): T {
+  const db = new Database(path);
+  try {
+    db.exec("PRAGMA query_only = ON");
+    return work(db);
+  } finally {
+    db.close();
+  }
+}
