@@ -67,7 +67,7 @@ function openIds(home: string, survey: Survey): string[] {
 }
 
 /** A lock outlives a killed process, so its pid counts only if that process is older than the lock. */
-function holdersOf(folder: string, survey: Survey): Running[] {
+export function holdersOf(folder: string, survey: Survey): Running[] {
   return survey.names(folder).flatMap((name) => {
     const pid = Number(/^inuse\.(\d+)\.lock$/.exec(name)?.[1]);
     const startedAt = pid ? processTable.find(pid)?.startedAt : undefined;

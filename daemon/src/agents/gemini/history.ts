@@ -38,7 +38,7 @@ export const history: HistoryReader = {
   },
 };
 
-function directoriesIn(home: string, survey: Survey): Map<unknown, string> {
+export function directoriesIn(home: string, survey: Survey): Map<unknown, string> {
   const { projects } = object(parseJson(survey.read(join(home, "projects.json"))));
   return new Map(Object.entries(object(projects)).map(([cwd, slug]) => [slug, cwd]));
 }

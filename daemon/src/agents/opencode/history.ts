@@ -34,7 +34,7 @@ export const history: HistoryReader = {
 };
 
 /** Opening a closed WAL database would create its side files, even to read, unless it is called immutable. */
-function withDatabase<T>(path: string, work: (db: DatabaseSyncInstance) => T): T {
+export function withDatabase<T>(path: string, work: (db: DatabaseSyncInstance) => T): T {
   const inUse = existsSync(`${path}-wal`) || existsSync(`${path}-journal`);
   const options = inUse ? (existsSync(`${path}-shm`) ? "?readonly_shm=1" : "") : "?immutable=1";
   const db = new DatabaseSync(pathToFileURL(path).href + options, { readOnly: true, timeout: 200 });
