@@ -75,7 +75,9 @@ function readUser(record: Json, stamp: Stamp, transcript: Transcript): void {
     transcript.put({
       kind: "user",
       ...stamp,
-      text: markup.test(said) ? withoutMarkup(said) : said.replace(/<pasted_content\b[^>]*>\n?|\n?<\/pasted_content\b[^>]*>/g, "").trim(),
+      text: markup.test(said)
+        ? withoutMarkup(said)
+        : said.replace(/<pasted_content\b[^>]*>\n?|\n?<\/pasted_content\b[^>]*>/g, "").trim(),
       attachments: attachments.length > 0 ? attachments : undefined,
     });
   } else {

@@ -1,6 +1,16 @@
 import type { ConversationItem, Diff } from "@agentd/protocol";
 import type { Transcript } from "../../history/reader.ts";
-import { isObject, type Json, object, objects, parseJson, prose, text, texts, time } from "../../history/reading/json.ts";
+import {
+  isObject,
+  type Json,
+  object,
+  objects,
+  parseJson,
+  prose,
+  text,
+  texts,
+  time,
+} from "../../history/reading/json.ts";
 import { planItem, type ToolItem, type ToolKinds, toolItem, updateTool } from "../../history/reading/tools.ts";
 
 const toolKinds: ToolKinds = {
@@ -75,7 +85,11 @@ function itemOf(item: Json, stamp: Stamp, transcript: Transcript): ConversationI
     case "AgentMessage":
       return { kind: "agent", ...stamp, text: prose(item.content) };
     case "Reasoning":
-      return { kind: "thought", ...stamp, text: [...texts(item.summary_text), ...texts(item.raw_content)].join("\n\n") };
+      return {
+        kind: "thought",
+        ...stamp,
+        text: [...texts(item.summary_text), ...texts(item.raw_content)].join("\n\n"),
+      };
     case "Plan":
       return { kind: "plan", ...stamp, text: prose(item.text) };
     case "CommandExecution": {

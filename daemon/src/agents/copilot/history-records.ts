@@ -39,7 +39,8 @@ export function readRecord(record: Json, transcript: Transcript, line: string): 
     case "tool.execution_start": {
       const name = text(data.toolName) ?? "tool";
       const item = toolItem({ ...stamp, id: call ?? stamp.id, name, input: object(data.arguments) }, toolKinds);
-      if (name === "ask_user") summary.activity = { state: "waiting", for: { kind: "question", summary: item.target ?? name } };
+      if (name === "ask_user")
+        summary.activity = { state: "waiting", for: { kind: "question", summary: item.target ?? name } };
       transcript.put(item);
       break;
     }
@@ -51,7 +52,8 @@ export function readRecord(record: Json, transcript: Transcript, line: string): 
     }
     case "permission.completed":
       summary.activity = { state: "working" };
-      if (!prose(object(data.result).kind).startsWith("approved")) updateTool(transcript, call, { status: "cancelled" });
+      if (!prose(object(data.result).kind).startsWith("approved"))
+        updateTool(transcript, call, { status: "cancelled" });
       break;
     case "tool.execution_complete": {
       const output = prose(object(data.result).content ?? object(data.error).message);

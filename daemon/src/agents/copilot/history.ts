@@ -87,5 +87,10 @@ function readSideFiles(folder: string, transcript: Transcript): void {
   summary.title = field("name") ?? field("summary");
 
   const plan = join(folder, "plan.md");
-  transcript.put({ kind: "plan", id: "plan.md", at: time(survey.file(plan)?.modifiedMs), text: survey.read(plan) ?? "" });
+  transcript.put({
+    kind: "plan",
+    id: "plan.md",
+    at: time(survey.file(plan)?.modifiedMs),
+    text: survey.read(plan) ?? "",
+  });
 }

@@ -52,7 +52,8 @@ function readMessage(message: Json, transcript: Transcript): void {
   const said = { id: `${id}/text`, at, text: spoken(message.displayContent ?? message.content) };
   switch (id && message.type) {
     case "user":
-      if (!/^<(session_context|state_snapshot|hook_context)>/.test(said.text)) transcript.put({ kind: "user", ...said });
+      if (!/^<(session_context|state_snapshot|hook_context)>/.test(said.text))
+        transcript.put({ kind: "user", ...said });
       break;
     case "gemini":
       for (const [index, { subject, description }] of objects(message.thoughts).entries()) {

@@ -33,7 +33,8 @@ export const history: HistoryReader = {
   read({ path }, transcript) {
     const done = path.endsWith(".json") ? readDocument(path, transcript) : readJsonLines(path, transcript, readRecord);
     const { summary, memo } = transcript;
-    if (summary.firstPrompt && summary.hidden !== false) summary.hidden = memo.subagent === true || isHeadless(path, summary);
+    if (summary.firstPrompt && summary.hidden !== false)
+      summary.hidden = memo.subagent === true || isHeadless(path, summary);
     return done;
   },
 };

@@ -23,7 +23,9 @@ export function bounded(item: ConversationItem): ConversationItem {
     return { ...item, title: clip(item.title, longestLabel), target, output, diffs };
   }
   if (item.kind === "plan") {
-    const entries = item.entries?.slice(0, mostEntries).map((step) => ({ ...step, text: clip(step.text, longestLabel) }));
+    const entries = item.entries
+      ?.slice(0, mostEntries)
+      .map((step) => ({ ...step, text: clip(step.text, longestLabel) }));
     return { ...item, entries, text: item.text && clip(item.text, longestMessage) };
   }
   return { ...item, text: clip(item.text, longestMessage) };

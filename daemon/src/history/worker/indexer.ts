@@ -56,7 +56,10 @@ export class Indexer {
     const byName = new Map(sources.map((source) => [source.name, source]));
     this.enqueue(store, [...byName.values()]);
     if (some) return { problems: survey.problems };
-    this.erase("gone", this.known("store = ? AND status = 'present'", store.id).filter(({ name }) => !byName.has(name)));
+    this.erase(
+      "gone",
+      this.known("store = ? AND status = 'present'", store.id).filter(({ name }) => !byName.has(name)),
+    );
     return { folders: [...survey.folders], problems: survey.problems };
   }
 
@@ -76,7 +79,11 @@ export class Indexer {
   forget({ reader, nativeId, undo }: { reader: string; nativeId: string; undo?: boolean }): void {
     const rows = this.known("native_id = ? AND reader = ?", nativeId, reader);
     if (!undo) this.erase("forgotten", rows);
-    else this.erase("gone", rows.filter(({ status }) => status === "forgotten"));
+    else
+      this.erase(
+        "gone",
+        rows.filter(({ status }) => status === "forgotten"),
+      );
   }
 
   /** A source that has shrunk, as by damage, never takes the place of a fuller copy. */
@@ -174,7 +181,8 @@ export class Indexer {
   private *itemsOf(conversation: number): Generator<string> {
     const [first, last] = placesOf(conversation);
     const sql = "SELECT place, item FROM items WHERE place > ? AND place <= ? ORDER BY place LIMIT 1";
-    const after = (place: number | bigint): { place: number; item: string } | undefined => this.db.get(sql, place, last);
+    const after = (place: number | bigint): { place: number; item: string } | undefined =>
+      this.db.get(sql, place, last);
     for (let row = after(first); row; row = after(row.place)) yield row.item;
   }
 

@@ -35,7 +35,10 @@ export class StoredTranscript implements Transcript {
     const stored = db.get<{ reading: string | null }>("SELECT reading FROM conversations WHERE id = ?", id)?.reading;
     this.reading = stored ? JSON.parse(stored) : { summary: {}, memo: {} };
     [this.firstPlace, this.lastPlace] = placesOf(id);
-    const last = db.get<{ n: number | null }>("SELECT max(place) n FROM items WHERE place BETWEEN ? AND ?", ...placesOf(id));
+    const last = db.get<{ n: number | null }>(
+      "SELECT max(place) n FROM items WHERE place BETWEEN ? AND ?",
+      ...placesOf(id),
+    );
     this.nextPlace = BigInt(last?.n ?? this.firstPlace) + 1n;
   }
 
@@ -100,11 +103,17 @@ export class StoredTranscript implements Transcript {
     this.writeHeld();
     const facts = Object.entries(source.facts ?? {}).filter(([, value]) => value !== undefined);
     const modified = new Date(source.modifiedMs).toISOString();
-    const summary: Summary = { createdAt: modified, updatedAt: modified, ...this.summary, ...Object.fromEntries(facts) };
+    const summary: Summary = {
+      createdAt: modified,
+      updatedAt: modified,
+      ...this.summary,
+      ...Object.fromEntries(facts),
+    };
     summary.title = headline(this.redact(summary.title ?? ""));
     this.indexTitle(summary.title);
     const { skipped } = this.reading;
-    const skips = skipped && `${skipped.first}; skipped that${skipped.count > 1 ? ` and ${skipped.count - 1} more` : ""}`;
+    const skips =
+      skipped && `${skipped.first}; skipped that${skipped.count > 1 ? ` and ${skipped.count - 1} more` : ""}`;
     this.db.run(
       `UPDATE conversations SET status = 'present', attempts = 0,
          native_id = ?, path = ?, stamp = ?, revision = ?, problem = ?, summary = ?, reading = ? WHERE id = ?`,
@@ -144,7 +153,15 @@ export class StoredTranscript implements Transcript {
     if (before?.item === json || this.nextPlace > this.lastPlace) return;
     const place = before ? BigInt(before.place) : this.nextPlace++;
     const promptedAt = item.kind === "user" ? (item.at ?? "") : null;
-    this.db.run("REPLACE INTO items VALUES (?, ?, ?, ?, ?, ?)", place, this.id, item.id, this.revision, promptedAt, json);
+    this.db.run(
+      "REPLACE INTO items VALUES (?, ?, ?, ?, ?, ?)",
+      place,
+      this.id,
+      item.id,
+      this.revision,
+      promptedAt,
+      json,
+    );
     if (before) this.db.run("DELETE FROM words WHERE rowid = ?", place);
     const column = item.kind === "user" || item.kind === "agent" ? "message" : "other";
     this.db.run(`INSERT INTO words (rowid, ${column}) VALUES (?, ?)`, place, indexable(this.redact(textOf(item))));
