@@ -20,7 +20,9 @@ export function eventHandlers(deps: Deps): Pick<Handlers, "events/subscribe" | "
       if (subscriptions.has(caller)) unsubscribe(caller);
       else caller.closed.addEventListener("abort", () => unsubscribe(caller));
       subscriptions.set(caller, new Subscription(events, caller, seq));
-      return replays ? { seq, latest } : { seq, latest, tooOld: since !== undefined || undefined, snapshot: snapshot(deps) };
+      return replays
+        ? { seq, latest }
+        : { seq, latest, tooOld: since !== undefined || undefined, snapshot: snapshot(deps) };
     },
     "events/unsubscribe": (_, caller) => {
       unsubscribe(caller);

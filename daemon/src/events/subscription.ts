@@ -42,7 +42,10 @@ export class Subscription {
       page = this.events.after(this.sent, pageSize);
       if (page[0] && page[0].seq !== this.sent + 1) {
         this.caller.disconnect(
-          new AgentdError("CONNECTION_LOST", "This client fell too far behind the events. Connect and subscribe again."),
+          new AgentdError(
+            "CONNECTION_LOST",
+            "This client fell too far behind the events. Connect and subscribe again.",
+          ),
         );
         return;
       }

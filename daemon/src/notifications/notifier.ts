@@ -22,7 +22,9 @@ export class Notifier {
   private readonly inOrder = new KeyedMutex();
   private waiting = 0;
 
-  constructor(private readonly deps: Pick<Services, "events" | "threads" | "presence" | "settings" | "environments" | "log">) {}
+  constructor(
+    private readonly deps: Pick<Services, "events" | "threads" | "presence" | "settings" | "environments" | "log">,
+  ) {}
 
   start(): void {
     const { events, settings, presence, log } = this.deps;
@@ -52,7 +54,12 @@ export class Notifier {
     }
     // A rejected key both fails the turn and needs the user, and is told once.
     if (event === "failed" && waitingFor?.kind === "auth") return;
-    await this.show({ event, title: plain(title ?? agentTitle ?? agent), message: plain(message), thread: threads.view(record) });
+    await this.show({
+      event,
+      title: plain(title ?? agentTitle ?? agent),
+      message: plain(message),
+      thread: threads.view(record),
+    });
   }
 
   private show(notification: Notification): Promise<void> {

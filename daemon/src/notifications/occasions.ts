@@ -15,7 +15,9 @@ export function occasionOf(event: AgentdEvent): Occasion | undefined {
       return state === "failed" && event.previousState ? { event: "failed", key, message: exit?.reason } : undefined;
     }
     case "thread.notice":
-      return event.notice.code === "CRASHED" ? { event: "crashed", key: event.key, message: event.notice.message } : undefined;
+      return event.notice.code === "CRASHED"
+        ? { event: "crashed", key: event.key, message: event.notice.message }
+        : undefined;
     case "turn.ended": {
       const { outcome, error = "The turn failed" } = event.turn;
       if (outcome === "failed") return { event: "failed", key: event.key, message: error };

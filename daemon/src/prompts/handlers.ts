@@ -12,7 +12,10 @@ export function promptHandlers(deps: Services): Pick<Handlers, keyof typeof prom
   const shown = (key: string): { thread: Thread } => ({ thread: threads.view(threads.get(key)) });
   const existing = (prompt: PromptRecord | undefined): PromptRecord => {
     if (prompt) return prompt;
-    throw new AgentdError("PROMPT_NOT_FOUND", 'There is no such prompt. "agentctl queue THREAD" lists those of a thread.');
+    throw new AgentdError(
+      "PROMPT_NOT_FOUND",
+      'There is no such prompt. "agentctl queue THREAD" lists those of a thread.',
+    );
   };
   const respond = async (reference: string, decision: Decision, request?: string): Promise<{ thread: Thread }> => {
     const thread = threads.resolve(reference);
@@ -29,11 +32,14 @@ export function promptHandlers(deps: Services): Pick<Handlers, keyof typeof prom
       const prompt = queue.view(existing(prompts.whole(id)));
       if (!wantsReply || !hasEnded(prompt) || !prompt.deliveredAt) return { prompt };
       const thread = threads.get(prompt.thread);
-      const reply = prompts.reply(id) ?? (thread.transport === "terminal" ? await history.replyTo(thread, prompt) : undefined);
+      const reply =
+        prompts.reply(id) ?? (thread.transport === "terminal" ? await history.replyTo(thread, prompt) : undefined);
       return { prompt, reply: reply && keys.redact(reply) };
     },
     "prompt/list": ({ thread, all }) => {
-      const listed = prompts.of(threads.resolve(thread).key).filter((prompt) => all || !hasEnded(prompt) || isUndelivered(prompt));
+      const listed = prompts
+        .of(threads.resolve(thread).key)
+        .filter((prompt) => all || !hasEnded(prompt) || isUndelivered(prompt));
       return { prompts: listed.map((prompt) => queue.view(prompt)) };
     },
     "prompt/remove": ({ thread, id }) => ({

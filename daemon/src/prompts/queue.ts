@@ -57,16 +57,26 @@ export class Queue {
       handed.has(prompt.id) || (prompt.sent === true && this.deps.runs.of(key) !== undefined);
     const removable = (prompt: PromptRecord): boolean =>
       prompt.state === "queued" ? !onItsWay(prompt) : isUndelivered(prompt);
-    if (idPrefix === undefined) return prompts.of(key).filter(removable).map((prompt) => prompts.withdraw(prompt));
+    if (idPrefix === undefined)
+      return prompts
+        .of(key)
+        .filter(removable)
+        .map((prompt) => prompts.withdraw(prompt));
 
     const matches = prompts.of(key).filter(({ id }) => id.startsWith(idPrefix));
     const prompt = matches.find(({ id }) => id === idPrefix) ?? (matches.length === 1 ? matches[0] : undefined);
     if (!prompt) {
       const found = matches.length === 0 ? "No prompt" : "More than one prompt";
-      throw new AgentdError("PROMPT_NOT_FOUND", `${found} of ${key} matches "${idPrefix}". "agentctl queue ${key}" lists them.`);
+      throw new AgentdError(
+        "PROMPT_NOT_FOUND",
+        `${found} of ${key} matches "${idPrefix}". "agentctl queue ${key}" lists them.`,
+      );
     }
     if (!removable(prompt)) {
-      throw new AgentdError("THREAD_BUSY", `That prompt has left the queue. "agentctl interrupt ${key}" ends a running turn.`);
+      throw new AgentdError(
+        "THREAD_BUSY",
+        `That prompt has left the queue. "agentctl interrupt ${key}" ends a running turn.`,
+      );
     }
     return [prompts.withdraw(prompt)];
   }

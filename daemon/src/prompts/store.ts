@@ -30,7 +30,12 @@ export function draftPrompt({ id, text, raw, attachments }: NewPrompt): NewPromp
       `A prompt holds at most 1 MiB (${limits.promptBytes} bytes); this one has ${bytes}. Put it in a file and name that in the prompt.`,
     );
   }
-  return { id: id ?? randomUUID(), text, raw: raw || undefined, attachments: attachments?.length ? attachments : undefined };
+  return {
+    id: id ?? randomUUID(),
+    text,
+    raw: raw || undefined,
+    attachments: attachments?.length ? attachments : undefined,
+  };
 }
 
 /** Prompts and their states. Records hold the start of the text; `whole` has all of it. */
@@ -49,7 +54,9 @@ export class PromptStore {
   }
 
   reply(id: string): string | undefined {
-    return this.deps.db.get<{ reply: string | null }>("SELECT reply FROM prompt_texts WHERE id = ?", id)?.reply ?? undefined;
+    return (
+      this.deps.db.get<{ reply: string | null }>("SELECT reply FROM prompt_texts WHERE id = ?", id)?.reply ?? undefined
+    );
   }
 
   inState(thread: string, state: PromptState, limit: number = -1): PromptRecord[] {
@@ -64,7 +71,16 @@ export class PromptStore {
     const { db, threads } = this.deps;
     const { id, text, raw, attachments } = draftPrompt(prompt);
     const truncated = text.length > previewLength || undefined;
-    const record: PromptRecord = { id, thread, text: startOf(text, previewLength), truncated, raw, attachments, state: "queued", createdAt: isoTime() };
+    const record: PromptRecord = {
+      id,
+      thread,
+      text: startOf(text, previewLength),
+      truncated,
+      raw,
+      attachments,
+      state: "queued",
+      createdAt: isoTime(),
+    };
     db.transaction(() => {
       if (place === "back" && this.count(thread, "queued") >= limits.queuedPrompts) {
         throw new AgentdError(
@@ -78,7 +94,11 @@ export class PromptStore {
       db.run("INSERT INTO prompt_texts (id, text) VALUES (?, ?)", id, JSON.stringify(text));
       this.publish(record);
       const { firstPrompt = startOf(text, 200) } = threads.get(thread);
-      threads.update(thread, { queued: this.openCount(thread), lastActivityAt: record.createdAt, ...(!raw && { firstPrompt }) });
+      threads.update(thread, {
+        queued: this.openCount(thread),
+        lastActivityAt: record.createdAt,
+        ...(!raw && { firstPrompt }),
+      });
     });
     return record;
   }
@@ -141,7 +161,13 @@ export class PromptStore {
 
   private save(prompt: PromptRecord): void {
     const { id, thread, state } = prompt;
-    this.deps.db.run("UPDATE prompts SET thread = ?, state = ?, record = ? WHERE id = ?", thread, state, JSON.stringify(prompt), id);
+    this.deps.db.run(
+      "UPDATE prompts SET thread = ?, state = ?, record = ? WHERE id = ?",
+      thread,
+      state,
+      JSON.stringify(prompt),
+      id,
+    );
   }
 
   private publish({ sent, ...prompt }: PromptRecord): void {
@@ -153,7 +179,10 @@ export class PromptStore {
   }
 
   private count(thread: string, state: PromptState): number {
-    return this.deps.db.get<{ n: number }>("SELECT count(*) AS n FROM prompts WHERE thread = ? AND state = ?", thread, state)?.n ?? 0;
+    return (
+      this.deps.db.get<{ n: number }>("SELECT count(*) AS n FROM prompts WHERE thread = ? AND state = ?", thread, state)
+        ?.n ?? 0
+    );
   }
 
   private select(sqlAfterFrom: string, ...values: SqlValue[]): PromptRecord[] {

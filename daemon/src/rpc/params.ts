@@ -9,7 +9,8 @@ export function asMethod(name: string): Method {
 
 export function checkedParams<M extends Method>(method: M, sent: unknown): Params<M> {
   const schema: MethodSchema["params"] = methods[method].params;
-  const invalid = (problem: string): AgentdError => new AgentdError("INVALID_PARAMS", `Invalid params for ${method}: ${problem}.`);
+  const invalid = (problem: string): AgentdError =>
+    new AgentdError("INVALID_PARAMS", `Invalid params for ${method}: ${problem}.`);
 
   const given = sent === null || sent === undefined || isEmptyList(sent) ? {} : sent;
   if (typeof given !== "object" || Array.isArray(given)) throw invalid("they must be one object");
@@ -19,7 +20,8 @@ export function checkedParams<M extends Method>(method: M, sent: unknown): Param
   for (const [name, value] of Object.entries(given)) {
     const field = Object.hasOwn(schema.properties, name) ? schema.properties[name] : undefined;
     if (value === null || (!field && method === "initialize")) continue;
-    if (!field) throw invalid(`"${name.slice(0, 80)}" is not one of its fields (${Object.keys(schema.properties).join(", ")})`);
+    if (!field)
+      throw invalid(`"${name.slice(0, 80)}" is not one of its fields (${Object.keys(schema.properties).join(", ")})`);
     params[name] = isEmptyList(value) && "type" in field && field.type === "object" ? {} : value;
   }
 

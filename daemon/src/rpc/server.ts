@@ -62,7 +62,9 @@ export class RpcServer {
     };
     this.peers.add(peer);
     if (this.peers.size > limits.clients) {
-      peer.close(new AgentdError("LIMIT_REACHED", `The daemon serves at most ${limits.clients} clients. Close one first.`));
+      peer.close(
+        new AgentdError("LIMIT_REACHED", `The daemon serves at most ${limits.clients} clients. Close one first.`),
+      );
     }
   }
 

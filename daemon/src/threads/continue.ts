@@ -37,7 +37,9 @@ export async function continueLatest(deps: Services, params: Params<"thread/cont
   // One at a time for a directory, so that two calls cannot both find that no thread has the conversation yet.
   return locks.run(`continue ${cwd}`, async () => {
     const nativeId = await agent.behaviour.latest?.({ cwd, env: environments.configured(agent, env) });
-    const known = nativeId ? threads.byNativeId(agent.definition.id, nativeId) : threads.latestIn(cwd, agent.definition.id);
+    const known = nativeId
+      ? threads.byNativeId(agent.definition.id, nativeId)
+      : threads.latestIn(cwd, agent.definition.id);
     if (nativeId) return known ? resume(known.key) : takeUp(unlisted(nativeId));
     if (known && (isLive(known) || isResumable(known, agent))) return resume(known.key);
     assertContinuesBlindly(agent, cwd);
@@ -49,9 +51,15 @@ function assertContinuesBlindly({ behaviour, capabilities, definition }: Registe
   // An agent whose store can be read has just been found empty, and its own continue would start blank.
   if (behaviour.latest) throw nothingToContinue(cwd);
   if (capabilities.supportsContinue) return;
-  throw new AgentdError("UNSUPPORTED", `${definition.name} has no continue template. "agentctl new" starts a fresh thread.`);
+  throw new AgentdError(
+    "UNSUPPORTED",
+    `${definition.name} has no continue template. "agentctl new" starts a fresh thread.`,
+  );
 }
 
 function nothingToContinue(cwd: string): AgentdError {
-  return new AgentdError("NOTHING_TO_CONTINUE", `There is no conversation to continue in ${cwd}. Start one with "agentctl new".`);
+  return new AgentdError(
+    "NOTHING_TO_CONTINUE",
+    `There is no conversation to continue in ${cwd}. Start one with "agentctl new".`,
+  );
 }

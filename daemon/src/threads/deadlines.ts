@@ -7,17 +7,23 @@ import type { ActiveRun } from "./run.ts";
 const abandonWithinMs = 2000;
 
 /** Gives up on an ACP agent that does not come up, and forgives the crashes of an agent that has run well. */
-export function watchDeadlines({ settings, runs, log }: Pick<Services, "settings" | "runs" | "log">, run: ActiveRun): () => void {
+export function watchDeadlines(
+  { settings, runs, log }: Pick<Services, "settings" | "runs" | "log">,
+  run: ActiveRun,
+): () => void {
   const { transport, startedAt } = run.record;
   const startUp = new Alarm(() => {
     const { readyAt, intent } = run.record;
     if (run.ended || readyAt !== undefined || intent) return;
-    runs.end(run, "startTimeout", abandonWithinMs).catch((error: unknown) => log.error({ err: error }, "Could not end a run"));
+    runs
+      .end(run, "startTimeout", abandonWithinMs)
+      .catch((error: unknown) => log.error({ err: error }, "Could not end a run"));
   });
   const health = new Alarm(() => run.update(({ observe }) => observe.changed({ restarts: 0 })));
 
   const { disconnectedAt = Number.POSITIVE_INFINITY, restarts } = run.thread;
-  if (transport === "acp") startUp.set(Math.min(startedAt + settings.current.acp.startTimeoutMs, disconnectedAt + reconnectWithinMs));
+  if (transport === "acp")
+    startUp.set(Math.min(startedAt + settings.current.acp.startTimeoutMs, disconnectedAt + reconnectWithinMs));
   if (restarts > 0) health.set(startedAt + healthyAfterMs);
   return () => {
     startUp.set(undefined);

@@ -17,7 +17,12 @@ export interface Driver<Memory = unknown, Entry = unknown, Requests = unknown> {
   /** Why an idle agent cannot be given a prompt yet. */
   holds?(run: Run<Memory, Requests>): HeldBecause | undefined;
   /** Throws for a prompt that this thread would never be given. */
-  checkPrompt?(prompt: Pick<Prompt, "text" | "raw" | "attachments">, agent: RegisteredAgent, memory?: Memory, thread?: ThreadRecord): void;
+  checkPrompt?(
+    prompt: Pick<Prompt, "text" | "raw" | "attachments">,
+    agent: RegisteredAgent,
+    memory?: Memory,
+    thread?: ThreadRecord,
+  ): void;
   /**
    * Hands a prompt to the runner; the journal tells what became of it. May be repeated for one prompt.
    * False: not now, and nothing was done. A throw other than CONNECTION_LOST fails the prompt.

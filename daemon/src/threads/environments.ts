@@ -7,7 +7,8 @@ import type { Services } from "../services.ts";
 import type { ThreadRecord } from "./record.ts";
 
 /** They describe the caller's terminal or process, which is not the thread's. */
-const callersOwn = `AGENTD_THREAD AGENTD_RUN __AGENT_* TMUX TMUX_PANE STY WINDOW WINDOWID COLUMNS LINES TERMCAP TERM_PROGRAM
+const callersOwn =
+  `AGENTD_THREAD AGENTD_RUN __AGENT_* TMUX TMUX_PANE STY WINDOW WINDOWID COLUMNS LINES TERMCAP TERM_PROGRAM
   TERM_PROGRAM_VERSION TERM_SESSION_ID KITTY_* WEZTERM_* ZELLIJ* OLDPWD _ NOTIFY_SOCKET`.split(/\s+/);
 
 /** The environments that threads run in, kept encrypted from launch to launch. */
@@ -86,7 +87,8 @@ export class Environments {
   }
 
   sealed(key: string): Uint8Array | undefined {
-    return this.deps.db.get<{ sealed: Uint8Array }>("SELECT sealed FROM launch_environments WHERE thread = ?", key)?.sealed;
+    return this.deps.db.get<{ sealed: Uint8Array }>("SELECT sealed FROM launch_environments WHERE thread = ?", key)
+      ?.sealed;
   }
 
   keepSealed(key: string, sealed: Uint8Array): void {

@@ -20,11 +20,18 @@ export function settleExit(deps: Services, run: ActiveRun, exit: Journaled<ExitE
     disconnectedAt: thread.disconnectedAt,
     mayFallBack: deps.settings.current.acp.fallback,
   });
-  const reason = record.intent === "startTimeout" ? `ACP did not come up in time: ${describeExit(exit)}` : describeExit(exit);
+  const reason =
+    record.intent === "startTimeout" ? `ACP did not come up in time: ${describeExit(exit)}` : describeExit(exit);
 
   endTurn(deps, run, exit, verdict, reason);
   deps.threads.keepLastScreen(thread.key, exit.tail || (run.driver.lastScreen?.(run.memory) ?? ""));
-  const why = [reason, verdict.action === "fail" && verdict.why, record.transport === "acp" && !record.intent && lastWords(exit.tail)].filter(Boolean).join("; ");
+  const why = [
+    reason,
+    verdict.action === "fail" && verdict.why,
+    record.transport === "acp" && !record.intent && lastWords(exit.tail),
+  ]
+    .filter(Boolean)
+    .join("; ");
   const patch: ThreadPatch = { exit: { reason: why, code: exit.code, signal: exit.signal, at: isoTime(exit.at) } };
   carryOut(deps, run, verdict, patch, reason);
   deps.runs.remove(run);
@@ -36,7 +43,13 @@ function endTurn(deps: Services, run: ActiveRun, exit: ExitEntry, verdict: Verdi
   const observe = new ThreadObserver(deps, run);
 
   // For an agent that does its one task and exits, the exit is the end of the turn.
-  if (!record.intent && record.transport === "terminal" && exit.code === 0 && isVoluntary(exit) && thread.state !== "waiting") {
+  if (
+    !record.intent &&
+    record.transport === "terminal" &&
+    exit.code === 0 &&
+    isVoluntary(exit) &&
+    thread.state !== "waiting"
+  ) {
     observe.turnEnded("finished");
   } else {
     observe.turnEnded("cut", { error: `The turn was cut: ${record.intent ? "the agent was stopped" : reason}.` });
@@ -78,7 +91,10 @@ function carryOut(deps: Services, run: ActiveRun, verdict: Verdict, patch: Threa
         relaunch: { at: now + settings.current.restart.backoffMs * 2 ** (attempt - 1), mayRerun },
         disconnectedAt: run.record.transport === "acp" ? (disconnectedAt ?? now) : undefined,
       });
-      threads.notice(key, { code: "CRASHED", message: `The agent crashed (${reason}). Restart ${attempt} of ${mostRestarts}.` });
+      threads.notice(key, {
+        code: "CRASHED",
+        message: `The agent crashed (${reason}). Restart ${attempt} of ${mostRestarts}.`,
+      });
     }
   }
 }

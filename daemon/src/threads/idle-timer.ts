@@ -38,7 +38,8 @@ function dueAt({ settings, presence }: Deps, run: ActiveRun): number | undefined
   const { idleTimeoutMs } = settings.current;
   if (!idleTimeoutMs || run.ended) return undefined;
   const { thread, agent, record } = run;
-  const isLeftAlone = thread.state === "idle" && !thread.queued && !thread.keepAwake && !presence.isAttached(thread.key);
+  const isLeftAlone =
+    thread.state === "idle" && !thread.queued && !thread.keepAwake && !presence.isAttached(thread.key);
   const suspendable = isLeftAlone && resumesById(thread, agent) && isResumable(thread, agent) && !record.intent;
   return suspendable && run.driver.holds?.(run) !== "draft" ? record.touchedAt + idleTimeoutMs : undefined;
 }

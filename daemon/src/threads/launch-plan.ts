@@ -29,13 +29,19 @@ export async function planLaunch(
   const refusal = (why: string): AgentdError =>
     new AgentdError("THREAD_NOT_RESUMABLE", `${key} cannot be resumed: ${why}. "agentctl new" starts a fresh thread.`);
   if (!isDirectory(cwd)) {
-    throw new AgentdError("THREAD_NOT_RESUMABLE", `${key} cannot be resumed: its directory ${cwd} no longer exists. Create it again first.`);
+    throw new AgentdError(
+      "THREAD_NOT_RESUMABLE",
+      `${key} cannot be resumed: its directory ${cwd} no longer exists. Create it again first.`,
+    );
   }
 
   const { exists, liveElsewhere } = nativeId ? await agent.behaviour.inspect(nativeId, { cwd, env }) : {};
   const holder = liveElsewhere ?? (thread.external ? "another terminal" : undefined);
   if (holder && !leeway.stillRunning) {
-    throw new AgentdError("THREAD_LIVE_ELSEWHERE", `${key} is running outside agentd, in ${holder}. End it there first.`);
+    throw new AgentdError(
+      "THREAD_LIVE_ELSEWHERE",
+      `${key} is running outside agentd, in ${holder}. End it there first.`,
+    );
   }
   if (isBlank(thread) && !exists) return "new";
   if (nativeId && resumesById(thread, agent)) {

@@ -108,8 +108,20 @@ export class Launcher {
     const { key } = thread;
     const carriedPrompt = prepared.carriesPrompt ? launch.promptId : undefined;
     const now = Date.now();
-    const record: RunRecord = { transport: thread.transport, startedAt: now, touchedAt: now, carriedPrompt, rollBackTo: order.rollBackTo };
-    const row = { id, thread: key, position: 0, record: JSON.stringify(record), memory: JSON.stringify(prepared.memory) };
+    const record: RunRecord = {
+      transport: thread.transport,
+      startedAt: now,
+      touchedAt: now,
+      carriedPrompt,
+      rollBackTo: order.rollBackTo,
+    };
+    const row = {
+      id,
+      thread: key,
+      position: 0,
+      record: JSON.stringify(record),
+      memory: JSON.stringify(prepared.memory),
+    };
     const patch: ThreadPatch = {
       transport: thread.transport,
       restarts: thread.restarts,
@@ -170,7 +182,8 @@ function fitsInArgument(text: string): boolean {
 
 function unfitPrompt({ definition }: RegisteredAgent, text: string): AgentdError {
   const takes = `${definition.name} takes its first prompt in a variable`;
-  if (text.includes("\0")) return new AgentdError("INVALID_PARAMS", `${takes}, which cannot hold a NUL byte. Remove it.`);
+  if (text.includes("\0"))
+    return new AgentdError("INVALID_PARAMS", `${takes}, which cannot hold a NUL byte. Remove it.`);
   return new AgentdError(
     "PROMPT_TOO_LARGE",
     `${takes}, which holds at most 120 KiB (${limits.argumentPromptBytes} bytes); this one has ${Buffer.byteLength(text)}. Put it in a file and name that in the prompt.`,

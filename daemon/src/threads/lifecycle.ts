@@ -16,7 +16,14 @@ export type LifecycleEvent =
 
 type Row = Partial<Record<LifecycleEvent, ThreadState>>;
 
-const running: Row = { idle: "idle", work: "working", ask: "waiting", relaunch: "restarting", stop: "stopped", fail: "failed" };
+const running: Row = {
+  idle: "idle",
+  work: "working",
+  ask: "waiting",
+  relaunch: "restarting",
+  stop: "stopped",
+  fail: "failed",
+};
 
 /** An event that a state does not list leaves it as it is. */
 export const transitions: Record<ThreadState, Row> = {

@@ -67,7 +67,8 @@ export class ThreadObserver implements Observer {
   touched(): void {
     const now = Date.now();
     this.run.amend({ touchedAt: now });
-    if (now - Date.parse(this.run.thread.lastActivityAt) > activityPrecisionMs) this.changed({ lastActivityAt: isoTime(now) });
+    if (now - Date.parse(this.run.thread.lastActivityAt) > activityPrecisionMs)
+      this.changed({ lastActivityAt: isoTime(now) });
   }
 
   private stateChanged(atRest: boolean): void {

@@ -41,5 +41,16 @@ export type ThreadPatch = Partial<Omit<ThreadRecord, "key" | "agent">>;
 export function newRecord(key: string, cwd: string, project: string, transport: Transport): ThreadRecord {
   const agent = key.slice(0, key.indexOf(":"));
   const now = isoTime();
-  return { key, agent, cwd, project, transport, state: "stopped", restarts: 0, archived: false, createdAt: now, lastActivityAt: now };
+  return {
+    key,
+    agent,
+    cwd,
+    project,
+    transport,
+    state: "stopped",
+    restarts: 0,
+    archived: false,
+    createdAt: now,
+    lastActivityAt: now,
+  };
 }

@@ -33,7 +33,10 @@ export async function recover(deps: Services): Promise<void> {
 }
 
 /** Keeps a run's lifeline in step with its state. Returns the end of that. */
-export function keepLifeline({ environments, log }: Pick<Services, "environments" | "log">, run: ActiveRun): () => void {
+export function keepLifeline(
+  { environments, log }: Pick<Services, "environments" | "log">,
+  run: ActiveRun,
+): () => void {
   let saved: string | undefined;
   const save = (): void => {
     if (run.ended) return;
@@ -41,7 +44,11 @@ export function keepLifeline({ environments, log }: Pick<Services, "environments
     const essence = [thread.key, thread.nativeId, thread.pid, thread.state, thread.waitingFor?.id].join();
     if (essence === saved) return;
     const sealed = environments.sealed(thread.key);
-    const lifeline: Lifeline = { thread, run: row, sealedEnvironment: sealed && Buffer.from(sealed).toString("base64") };
+    const lifeline: Lifeline = {
+      thread,
+      run: row,
+      sealedEnvironment: sealed && Buffer.from(sealed).toString("base64"),
+    };
     try {
       replaceFile(join(run.place.dir, lifelineFile), JSON.stringify(lifeline));
       saved = essence;
@@ -58,7 +65,11 @@ function restoreForgottenRuns({ db, runs, threads, environments }: Services): vo
   for (const id of readdirSync(runs.folder)) {
     if (db.get("SELECT 1 FROM runs WHERE id = ?", id)) continue;
     const lifeline = readLifeline(join(runs.folder, id, lifelineFile));
-    if (!lifeline || threads.find(lifeline.thread.key) || threads.wasDeleted(lifeline.thread.agent, lifeline.thread.nativeId ?? "")) {
+    if (
+      !lifeline ||
+      threads.find(lifeline.thread.key) ||
+      threads.wasDeleted(lifeline.thread.agent, lifeline.thread.nativeId ?? "")
+    ) {
       runs.removeFolder(id);
       continue;
     }

@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import { type Warning } from "@agentd/protocol";
+import type { Warning } from "@agentd/protocol";
 import type { Services } from "../services.ts";
 
 export function archiveThread({ locks, threads, supervisor, history }: Services, key: string): Promise<void> {
@@ -34,7 +34,10 @@ export function deleteThread(deps: Services, key: string, force: boolean): Promi
     if (!external) await supervisor.halt(key, "user");
     if (worktree && heir) {
       threads.update(heir.key, { worktree, branch });
-      warnings.push({ code: "WORKTREE_KEPT", message: `The worktree ${worktree.path} stays, because ${heir.key} uses it too.` });
+      warnings.push({
+        code: "WORKTREE_KEPT",
+        message: `The worktree ${worktree.path} stays, because ${heir.key} uses it too.`,
+      });
     } else if (worktree) {
       await worktrees.remove(worktree, branch, { force });
     }

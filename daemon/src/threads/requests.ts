@@ -22,7 +22,10 @@ export class Requests {
         throw new AgentdError("NOTHING_PENDING", `${key} is not asking for anything: it is ${run.thread.state}.`);
       }
       if (!request || request.id !== requestId) {
-        throw new AgentdError("REQUEST_STALE", `That request is no longer open. "agentctl show ${key}" says what is asked now.`);
+        throw new AgentdError(
+          "REQUEST_STALE",
+          `That request is no longer open. "agentctl show ${key}" says what is asked now.`,
+        );
       }
       assertFits(decision, request, key);
       await run.driver.respond(run, request, decision);
@@ -36,13 +39,17 @@ export class Requests {
     const isOver = (): boolean => !run.thread.inTurn || run.thread.lastTurn?.endedAt !== lastTurn?.endedAt;
     await run.driver.interrupt(run);
     if ((await run.until(isOver, timeoutMs)) || run.ended) return;
-    throw new AgentdError("ANSWER_NOT_TAKEN", `${key} is still at work. Attach to it, or end it with "agentctl stop ${key}".`);
+    throw new AgentdError(
+      "ANSWER_NOT_TAKEN",
+      `${key} is still at work. Attach to it, or end it with "agentctl stop ${key}".`,
+    );
   }
 
   private runOf({ key, external, state }: ThreadRecord): ActiveRun {
     const run = this.deps.runs.of(key);
     if (run) return run;
-    if (external) throw new AgentdError("THREAD_LIVE_ELSEWHERE", `${key} is running outside agentd. Use its own terminal.`);
+    if (external)
+      throw new AgentdError("THREAD_LIVE_ELSEWHERE", `${key} is running outside agentd. Use its own terminal.`);
     throw new AgentdError("NOTHING_PENDING", `${key} is not asking for anything: it is ${state}.`);
   }
 }
@@ -53,7 +60,10 @@ function assertFits({ type }: Decision, { kind, summary }: WaitingFor, key: stri
     permission: ["approve", `asks for permission (${summary}). Use "agentctl approve" or "agentctl deny"`],
     trust: ["approve", `asks whether to trust its folder. Use "agentctl approve" or "agentctl deny"`],
     question: ["answer", `asks a question (${summary}). Use "agentctl answer"`],
-    auth: ["deny", `needs a login or a key. Use "agentctl key set", or attach and log in; "agentctl deny" lets the queue try again`],
+    auth: [
+      "deny",
+      `needs a login or a key. Use "agentctl key set", or attach and log in; "agentctl deny" lets the queue try again`,
+    ],
   }[kind];
   if (type !== "deny" && type !== wanted[0]) throw new AgentdError("UNSUPPORTED", `${key} ${wanted[1]}.`);
 }

@@ -79,7 +79,9 @@ export class Restarter {
       this.schedule(key);
       return;
     }
-    const reason = [exit?.reason.replace(/\.$/, ""), `not restarted, because ${messageOf(error)}`].filter(Boolean).join("; ");
+    const reason = [exit?.reason.replace(/\.$/, ""), `not restarted, because ${messageOf(error)}`]
+      .filter(Boolean)
+      .join("; ");
     threads.advance(key, "fail", { exit: { at: isoTime(), ...exit, reason } });
   }
 }

@@ -57,7 +57,7 @@ export class ActiveRun implements Run<unknown, ProcessRequests> {
   ) {
     this.lastRow = row;
     this.scratchDir = join(place.dir, "scratch");
-    this.launchedAgent = agentOrStandIn(deps, this.thread.agent);
+    this.launchedAgent = deps.agents.get(this.thread.agent);
     this.runner = connect((batch) => this.store(batch as Journaled<ProcessEntry>[]));
   }
 
@@ -185,9 +185,4 @@ export class ActiveRun implements Run<unknown, ProcessRequests> {
       db.afterCommit(() => this.steps.emit());
     });
   }
-}
-
-/** A thread outlives its agent's definition when that is removed from the file by hand. */
-function agentOrStandIn({ agents }: Pick<Services, "agents">, id: string): RegisteredAgent {
-  return agents.find(id) ?? agents.standIn(id);
 }

@@ -60,14 +60,18 @@ export class Runs {
   /** Starts the runner of a run that has been stored. */
   start(row: RunRow, spec: ProcessSpec & { transport: string }): ActiveRun {
     const place = this.placeOf(row.id);
-    return this.track(new ActiveRun(this.deps, row, place, (entries) => Runner.start(place, spec, { entries }, this.deps.log)));
+    return this.track(
+      new ActiveRun(this.deps, row, place, (entries) => Runner.start(place, spec, { entries }, this.deps.log)),
+    );
   }
 
   /** Takes over the runs of an earlier daemon, living or not. */
   adoptAll(): ActiveRun[] {
     return this.deps.db.all<RunRow>("SELECT * FROM runs").map((row) => {
       const place = this.placeOf(row.id);
-      const adopt = new ActiveRun(this.deps, row, place, (entries) => Runner.adopt(place, row.position, { entries }, this.deps.log));
+      const adopt = new ActiveRun(this.deps, row, place, (entries) =>
+        Runner.adopt(place, row.position, { entries }, this.deps.log),
+      );
       const run = this.track(adopt);
       if (run.record.intent) void this.finish(run);
       return run;

@@ -8,12 +8,11 @@ import { draftPrompt } from "../prompts/store.ts";
 import type { Services } from "../services.ts";
 import { assertInstalled, type LaunchOrder } from "./launcher.ts";
 import { newRecord, type ThreadRecord } from "./record.ts";
-import { fallbackWarning } from "./restarter.ts";
 import { existingDirectory } from "./resolve.ts";
+import { fallbackWarning } from "./restarter.ts";
 import type { Launched } from "./supervisor.ts";
 
 type StartParams = Params<"thread/start">;
-
 
 /** Begins new threads. One that is refused leaves nothing behind. */
 export class Starter {
@@ -29,7 +28,8 @@ export class Starter {
     const env = environments.from(params.env);
     const prompt = params.prompt ? draftPrompt({ text: params.prompt, attachments: params.attachments }) : undefined;
     const agent = this.chooseAgent(params.agent, env, prompt !== undefined, warnings);
-    const transport = params.transport ?? (agent.capabilities.supportsAcp ? settings.current.defaultTransport : "terminal");
+    const transport =
+      params.transport ?? (agent.capabilities.supportsAcp ? settings.current.defaultTransport : "terminal");
     await this.checkOptions(agent, { ...params, cwd, transport }, env);
     const keyProblem = keys.problem(agent.definition.id);
     if (keyProblem) warnings.push({ code: "KEY_UNREADABLE", message: keyProblem });
@@ -46,7 +46,9 @@ export class Starter {
     };
     const early = wants.wantsBranch ? await ask() : undefined;
     if (early?.warning) warnings.push(early.warning);
-    const made = wantsWorktree ? await worktrees.create({ cwd, branch: branch ?? early?.branch, base, env }) : undefined;
+    const made = wantsWorktree
+      ? await worktrees.create({ cwd, branch: branch ?? early?.branch, base, env })
+      : undefined;
     warnings.push(...(made?.warnings ?? []));
 
     const id = randomUUID();
@@ -75,10 +77,16 @@ export class Starter {
     const remedy = 'Get one with "agentctl agent install claude" (or codex, gemini, copilot, opencode).';
     if (hasPrompt && id === undefined && (!agent || agent.definition.id === shell.definition.id)) {
       const cause = agent ? "The default agent is the shell" : "No coding agent is installed";
-      throw new AgentdError("NO_AGENT_INSTALLED", `${cause}, and a prompt runs as a command line only with "-a shell". ${remedy}`);
+      throw new AgentdError(
+        "NO_AGENT_INSTALLED",
+        `${cause}, and a prompt runs as a command line only with "-a shell". ${remedy}`,
+      );
     }
     if (agent) return agent;
-    warnings.push({ code: "NO_AGENT_INSTALLED", message: `No coding agent is installed, so this is your shell. ${remedy}` });
+    warnings.push({
+      code: "NO_AGENT_INSTALLED",
+      message: `No coding agent is installed, so this is your shell. ${remedy}`,
+    });
     return agents.get(shell.definition.id);
   }
 
@@ -87,7 +95,11 @@ export class Starter {
     const options: [given: unknown, supported: boolean, lack: string][] = [
       [params.transport === "acp", capabilities.supportsAcp, "has no ACP command. Start it without --acp"],
       [params.yolo, capabilities.supportsYolo, "has no YOLO mode. Pass its own flag after --"],
-      [params.model, capabilities.supportsModel || params.transport === "acp", "takes no --model. Pass its own flag after --"],
+      [
+        params.model,
+        capabilities.supportsModel || params.transport === "acp",
+        "takes no --model. Pass its own flag after --",
+      ],
       [params.profile, capabilities.supportsProfile, "has no profiles. Start it without --profile"],
       [params.mode, params.transport === "acp", "takes a mode only over ACP. Add --acp"],
     ];
@@ -107,7 +119,8 @@ export class Starter {
         await launcher.launch(order);
         return [];
       } catch (error) {
-        if (thread.transport !== "acp" || !hasCode(error, "EXECUTABLE_NOT_FOUND") || !settings.current.acp.fallback) throw error;
+        if (thread.transport !== "acp" || !hasCode(error, "EXECUTABLE_NOT_FOUND") || !settings.current.acp.fallback)
+          throw error;
         await launcher.launch({ ...order, thread: { ...thread, transport: "terminal" } });
         threads.notice(thread.key, fallbackWarning);
         return [fallbackWarning, { code: error.code, message: error.message }];
@@ -128,7 +141,16 @@ export class Starter {
   }
 }
 
-function optionsOf({ title, yolo, model, mode, profile, args, restart, keepAwake }: StartParams): Partial<ThreadRecord> {
+function optionsOf({
+  title,
+  yolo,
+  model,
+  mode,
+  profile,
+  args,
+  restart,
+  keepAwake,
+}: StartParams): Partial<ThreadRecord> {
   return {
     model,
     mode,

@@ -41,7 +41,11 @@ export class ThreadStore {
 
   latestIn(cwd: string, agent?: string): ThreadRecord | undefined {
     const latest = "ORDER BY last_activity_at DESC, state = 'stopped' LIMIT 1";
-    return this.select(`WHERE cwd = ?1 AND archived = 0 AND (?2 IS NULL OR agent = ?2) ${latest}`, cwd, agent ?? null)[0];
+    return this.select(
+      `WHERE cwd = ?1 AND archived = 0 AND (?2 IS NULL OR agent = ?2) ${latest}`,
+      cwd,
+      agent ?? null,
+    )[0];
   }
 
   view(thread: ThreadRecord): Thread {
@@ -101,7 +105,11 @@ export class ThreadStore {
 
   /** False again once the user has taken the conversation up anew. */
   wasDeleted(agent: string, nativeId: string): boolean {
-    const noted = this.deps.db.get("SELECT 1 FROM deleted_conversations WHERE agent = ? AND native_id = ?", agent, nativeId);
+    const noted = this.deps.db.get(
+      "SELECT 1 FROM deleted_conversations WHERE agent = ? AND native_id = ?",
+      agent,
+      nativeId,
+    );
     return noted !== undefined && !this.byNativeId(agent, nativeId);
   }
 

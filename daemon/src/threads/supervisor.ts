@@ -1,4 +1,12 @@
-import { AgentdError, type Environment, isLive, type StopReason, type TerminalSize, type Transport, type Warning } from "@agentd/protocol";
+import {
+  AgentdError,
+  type Environment,
+  isLive,
+  type StopReason,
+  type TerminalSize,
+  type Transport,
+  type Warning,
+} from "@agentd/protocol";
 import type { Env } from "../agents/behaviour.ts";
 import { draftPrompt, type NewPrompt } from "../prompts/store.ts";
 import type { Services } from "../services.ts";
@@ -71,7 +79,13 @@ export class Supervisor {
         await runs.end(run, "relaunch");
       }
       const thread = { ...threads.get(key), transport, restarts: 0 };
-      await launcher.launch({ thread, mode: await this.plan(thread, env, leeway), env, size: options.size, rollBackTo });
+      await launcher.launch({
+        thread,
+        mode: await this.plan(thread, env, leeway),
+        env,
+        size: options.size,
+        rollBackTo,
+      });
     });
   }
 
@@ -133,6 +147,9 @@ export class Supervisor {
   private supported(thread: ThreadRecord, transport: Transport): Transport {
     const { capabilities, definition } = this.deps.agents.get(thread.agent);
     if (transport === "terminal" || capabilities.supportsAcp) return transport;
-    throw new AgentdError("UNSUPPORTED", `${definition.name} has no ACP command, so its threads run only in the terminal.`);
+    throw new AgentdError(
+      "UNSUPPORTED",
+      `${definition.name} has no ACP command, so its threads run only in the terminal.`,
+    );
   }
 }

@@ -18,7 +18,10 @@ export async function switchTransport(
   if (thread.transport === to && isLive(thread)) return;
   const { capabilities, definition } = agents.get(thread.agent);
   if (!capabilities.supportsAcp) {
-    throw new AgentdError("UNSUPPORTED", `${definition.name} has no ACP command, so its threads run only in the terminal.`);
+    throw new AgentdError(
+      "UNSUPPORTED",
+      `${definition.name} has no ACP command, so its threads run only in the terminal.`,
+    );
   }
   const isBusy = (): boolean => threads.find(key)?.inTurn === true || queue.isHanding(key);
   const isUp = (): boolean => !["starting", "restarting"].includes(threads.find(key)?.state ?? "");
@@ -54,7 +57,8 @@ export async function switchAgent(
   { agent, env, size }: Params<"thread/switchAgent">,
 ): Promise<Launched> {
   const { key, cwd } = thread;
-  if (thread.external) throw new AgentdError("THREAD_LIVE_ELSEWHERE", `${key} is running outside agentd. End it there first.`);
+  if (thread.external)
+    throw new AgentdError("THREAD_LIVE_ELSEWHERE", `${key} is running outside agentd. End it there first.`);
   const transport = agents.get(agent).capabilities.supportsAcp ? thread.transport : "terminal";
   const started = await starter.start({ agent, cwd, transport, env, size });
 

@@ -4,7 +4,20 @@ import type { ThreadRecord } from "./record.ts";
 
 /** A thread as clients see it. */
 export function viewOf(record: ThreadRecord, agent: RegisteredAgent | undefined): Thread {
-  const { args, noRestart, titleIsUsers, hadTurn, inTurn, knowsWhenReady, offers, launchPromptId, usesStoredKey, relaunch, disconnectedAt, ...shown } = record;
+  const {
+    args,
+    noRestart,
+    titleIsUsers,
+    hadTurn,
+    inTurn,
+    knowsWhenReady,
+    offers,
+    launchPromptId,
+    usesStoredKey,
+    relaunch,
+    disconnectedAt,
+    ...shown
+  } = record;
   return { ...shown, capabilities: capabilitiesOf(record, agent) };
 }
 

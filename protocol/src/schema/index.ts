@@ -18,6 +18,7 @@ export * from "./keys.ts";
 export * from "./prompts.ts";
 export * from "./terminal.ts";
 export * from "./thread.ts";
+export { threadMethods } from "./threads.ts";
 
 /** The one table of methods, from which both ends and the reference are derived. */
 export const methods = {

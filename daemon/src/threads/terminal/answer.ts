@@ -41,7 +41,10 @@ export async function answerDialog(run: TerminalRun, request: WaitingFor, decisi
 
   const { key } = run.thread;
   if (!isGone()) {
-    throw new AgentdError("ANSWER_NOT_TAKEN", `The agent did not take the answer. "agentctl attach ${key}" shows its dialog.`);
+    throw new AgentdError(
+      "ANSWER_NOT_TAKEN",
+      `The agent did not take the answer. "agentctl attach ${key}" shows its dialog.`,
+    );
   }
   if (!lastTyped) throw new AgentdError("REQUEST_STALE", `That request of ${key} was answered by someone else first.`);
 }

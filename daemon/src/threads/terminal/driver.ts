@@ -1,7 +1,14 @@
 import { AgentdError, type HeldBecause, type Prompt, type WaitingFor } from "@agentd/protocol";
 import type { Decision, RegisteredAgent } from "../../agents/behaviour.ts";
 import type { Signals } from "../../agents/signals.ts";
-import type { Journaled, KeyStep, ProcessEntry, TerminalEntry, TerminalRequests, TerminalSpec } from "../../runner/link.ts";
+import type {
+  Journaled,
+  KeyStep,
+  ProcessEntry,
+  TerminalEntry,
+  TerminalRequests,
+  TerminalSpec,
+} from "../../runner/link.ts";
 import type { Driver, Launch, Prepared, Step } from "../driver.ts";
 import type { ThreadRecord } from "../record.ts";
 import { answerDialog, interruptTurn, look } from "./answer.ts";
@@ -15,7 +22,14 @@ type Entry = Journaled<TerminalEntry | ProcessEntry>;
 export class TerminalDriver implements Driver<TerminalMemory, TerminalEntry, TerminalRequests> {
   async prepare({ agent, request, promptId, size }: Launch): Promise<Prepared<TerminalMemory>> {
     const { file, args, env, nativeId, notes, carriesPrompt = false } = await agent.behaviour.command(request);
-    const spec: TerminalSpec = { transport: "terminal", file, args, cwd: request.cwd, env: { ...request.env, ...env }, size };
+    const spec: TerminalSpec = {
+      transport: "terminal",
+      file,
+      args,
+      cwd: request.cwd,
+      env: { ...request.env, ...env },
+      size,
+    };
     const memory = newMemory(Date.now(), request.mode !== "new", notes);
     if (carriesPrompt && promptId) memory.pending = { id: promptId, carried: true, needsNoTurn: !agent.isBuiltIn };
     return { spec, memory, carriesPrompt, nativeId };
@@ -52,7 +66,10 @@ export class TerminalDriver implements Driver<TerminalMemory, TerminalEntry, Ter
     thread?: ThreadRecord,
   ): void {
     if (attachments) {
-      throw new AgentdError("UNSUPPORTED", "Attachments need an ACP thread. In a terminal thread, name the file in the prompt.");
+      throw new AgentdError(
+        "UNSUPPORTED",
+        "Attachments need an ACP thread. In a terminal thread, name the file in the prompt.",
+      );
     }
     if (raw) return;
     if (!thread?.knowsWhenReady && !behaviour.knowsWhenReady(memory && signalsAt(memory), definition)) {
@@ -75,7 +92,8 @@ export class TerminalDriver implements Driver<TerminalMemory, TerminalEntry, Ter
     const reading = behaviour.readState(signals, definition) ?? signals.previous;
     const isReady = run.thread.state === "idle" && (reading?.activity === "idle" || run.memory.dismissedAuth);
     const clearing = clearingKeys(run.memory, run.agent, signals);
-    if (!isReady || !clearing || this.holds(run) || !(raw || behaviour.knowsWhenReady(signals, definition))) return false;
+    if (!isReady || !clearing || this.holds(run) || !(raw || behaviour.knowsWhenReady(signals, definition)))
+      return false;
 
     const { typed } = await run.runner.request("type", {
       id: `${raw ? "raw" : "prompt"}:${id}`,

@@ -34,14 +34,17 @@ export function interpret(step: TerminalStep, now: number): void {
     }
     report(step, reading, before, now);
   }
-  if (!run.thread.knowsWhenReady && behaviour.knowsWhenReady(signals, definition)) observe.changed({ knowsWhenReady: true });
+  if (!run.thread.knowsWhenReady && behaviour.knowsWhenReady(signals, definition))
+    observe.changed({ knowsWhenReady: true });
   if (memory.holdUntil !== undefined && memory.holdUntil <= now) memory.holdUntil = undefined;
   if ((pendingDeadline(memory) ?? Number.POSITIVE_INFINITY) <= now) giveUpWaiting(step);
 }
 
 /** The next moment at which `interpret` would find something new without a new signal. */
 export function nextDeadline(memory: TerminalMemory): number | undefined {
-  const times = [readingOf(memory)?.recheckAt, memory.holdUntil, pendingDeadline(memory)].filter((time) => time !== undefined);
+  const times = [readingOf(memory)?.recheckAt, memory.holdUntil, pendingDeadline(memory)].filter(
+    (time) => time !== undefined,
+  );
   return times.length > 0 ? Math.min(...times) : undefined;
 }
 
@@ -97,7 +100,11 @@ function requestOf({ memory, run }: TerminalStep, reading: Reading, open?: Waiti
   if (!isSame) memory.requests++;
   // Remembered, so that a redraw that hides the summary for a moment cannot hide a change of dialog.
   reading.waitingFor = { kind, options, canAlways, summary: summary ?? (isSame ? known : undefined) };
-  return { id: `${run.id}-${memory.requests}`, ...reading.waitingFor, summary: reading.waitingFor.summary ?? plainSummaries[kind] };
+  return {
+    id: `${run.id}-${memory.requests}`,
+    ...reading.waitingFor,
+    summary: reading.waitingFor.summary ?? plainSummaries[kind],
+  };
 }
 
 function pendingDeadline(memory: TerminalMemory): number | undefined {
@@ -112,7 +119,8 @@ function giveUpWaiting(step: TerminalStep): void {
   const { pending } = memory;
   if (!pending) return;
   memory.pending = undefined;
-  const reason = "The agent was not seen to take the prompt. Attach and look at its input box before you send it again.";
+  const reason =
+    "The agent was not seen to take the prompt. Attach and look at its input box before you send it again.";
   if (pending.needsNoTurn) {
     observe.promptTaken(pending.id);
     observe.turnEnded("finished");

@@ -80,7 +80,10 @@ export function remember(memory: TerminalMemory, entry: Journaled<TerminalEntry>
 
 const mostPartReports = 64;
 
-function rememberReport(signals: TerminalMemory["signals"], { report, at }: Journaled<TerminalEntry & { type: "report" }>): void {
+function rememberReport(
+  signals: TerminalMemory["signals"],
+  { report, at }: Journaled<TerminalEntry & { type: "report" }>,
+): void {
   const { id, state } = report;
   if (id === undefined) {
     signals.report = state === "clear" ? undefined : { ...report, at };
