@@ -3,6 +3,7 @@ import { closeSync, existsSync, openSync } from "node:fs";
 import type { Socket } from "node:net";
 import { join } from "node:path";
 import type { Orders, ProcessSpec } from "./link.ts";
+import { familyVariable, noFamily } from "./processes/family.ts";
 import { identify } from "./processes/table.ts";
 import { RunFolder } from "./run-folder.ts";
 
@@ -56,5 +57,5 @@ function ownScope(): string[] {
 /** Only what it takes to start: no secrets, and no NODE_OPTIONS meant for another program. */
 function runnerEnv(): NodeJS.ProcessEnv {
   const { PATH, XDG_RUNTIME_DIR, DBUS_SESSION_BUS_ADDRESS, LD_LIBRARY_PATH } = process.env;
-  return { PATH, XDG_RUNTIME_DIR, DBUS_SESSION_BUS_ADDRESS, LD_LIBRARY_PATH, UV_THREADPOOL_SIZE: "1" };
+  return { PATH, XDG_RUNTIME_DIR, DBUS_SESSION_BUS_ADDRESS, LD_LIBRARY_PATH, [familyVariable]: noFamily };
 }

@@ -16,7 +16,7 @@ export async function clearRemains(place: RunnerPlace, { witnessed, launchFailur
   const folder = new RunFolder(place.dir);
   const boot = folder.recall("runner")?.boot;
   const rebooted = boot !== undefined && boot !== processTable.boot();
-  if (!rebooted) await new Family(place.dir, folder.recall("agent")).end("SIGTERM");
+  if (!rebooted) await new Family(place.dir, folder.recall("agent"), witnessed).end("SIGTERM");
   removeSocket(place.socket);
 
   const exited = (lost: ExitEntry["lost"], failure: string): ExitEntry => ({ type: "exited", lost, failure, tail: "" });

@@ -26,7 +26,7 @@ export class Runner<Requests> {
   readonly ready: Promise<void>;
   private caughtUp: () => void = () => {};
   private readonly folder: RunFolder;
-  private readonly death: Death = { witnessed: false };
+  private readonly death: Death;
   /** Undefined once the runner is gone. */
   private link: Promise<Peer | undefined>;
   private exited = false;
@@ -56,6 +56,7 @@ export class Runner<Requests> {
     launched?: Promise<void>,
   ) {
     this.folder = new RunFolder(place.dir);
+    this.death = { witnessed: launched !== undefined || this.livingPid() !== undefined };
     this.ready = new Promise((resolve) => {
       this.caughtUp = resolve;
     });
@@ -83,12 +84,10 @@ export class Runner<Requests> {
 
   /** The last resort for a runner that does not answer. `exited` still follows. */
   async kill(): Promise<void> {
-    const identity = this.folder.recall("runner");
-    if (!identity || !isRunning(identity)) return;
-    this.death.witnessed = true;
-    signalProcess(identity.pid, "SIGKILL");
+    const pid = this.livingPid();
+    if (pid) signalProcess(pid, "SIGKILL");
     for (const pause of backoff()) {
-      if (!isRunning(identity) || pause === longestRetryMs) return;
+      if (!this.livingPid() || pause === longestRetryMs) return;
       await delay(pause);
     }
   }
@@ -148,7 +147,6 @@ export class Runner<Requests> {
   }
 
   private async connectAfter(launched: Promise<void>): Promise<Peer | undefined> {
-    this.death.witnessed = true;
     try {
       await launched;
     } catch (error) {
@@ -163,13 +161,15 @@ export class Runner<Requests> {
     for (const pause of backoff()) {
       if (this.detached) break;
       const link = await dial(this.place.socket, {});
-      const identity = link ? undefined : this.folder.recall("runner");
-      if (!link && !(identity && isRunning(identity))) break;
-      this.death.witnessed = true;
-      if (link) return link;
+      if (link || !this.livingPid()) return link;
       await delay(pause, undefined, { ref: false });
     }
     return undefined;
+  }
+
+  private livingPid(): number | undefined {
+    const identity = this.folder.recall("runner");
+    return identity && isRunning(identity) ? identity.pid : undefined;
   }
 }
 

@@ -19,7 +19,7 @@ export class Host<Entry> {
 
   constructor(private readonly folder: RunFolder) {
     this.journal = new Journal(folder.journal);
-    this.family = new Family(folder.dir, undefined);
+    this.family = new Family(folder.dir, undefined, true);
     this.finished = new Promise((resolve) => {
       this.finish = resolve;
     });
@@ -33,7 +33,7 @@ export class Host<Entry> {
   /** `stopSignal` is how this agent is gently asked to end. */
   spawned(pid: number, stopSignal: NodeJS.Signals = "SIGTERM"): void {
     const agent = identify(pid);
-    this.family = new Family(this.folder.dir, agent);
+    this.family = new Family(this.folder.dir, agent, true);
     this.stopSignal = stopSignal;
     this.journal.append({ type: "spawned", pid });
     try {

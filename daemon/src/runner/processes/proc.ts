@@ -26,13 +26,14 @@ function readRow(pid: number, bootedAt: number): ProcessRow | undefined {
   const stat = read(`${pid}/stat`);
   // The name before these fields may itself hold spaces and parentheses.
   const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-  const [state, parent, group, , , foregroundGroup] = fields;
+  const [state, parent, group, session, , foregroundGroup] = fields;
   const birth = fields[19];
   if (birth === undefined || state === "Z" || state === "X") return undefined;
   return {
     pid,
     parent: Number(parent),
     group: Number(group),
+    leader: Number(session),
     foregroundGroup: Number(foregroundGroup),
     birth,
     startedAt: Math.round(bootedAt + Number(birth) * tickMs),

@@ -32,6 +32,7 @@ function parseRow(line: string): ProcessRow[] {
       pid: Number(pid),
       parent: Number(parent),
       group: Number(group),
+      leader: Number(group),
       foregroundGroup: Number(foregroundGroup),
       birth,
       startedAt: Date.parse(`${birth} UTC`),

@@ -13,6 +13,8 @@ export interface ProcessRow {
   pid: number;
   parent: number;
   group: number;
+  /** The pid of its session's leader, or of its group's where the system does not tell. */
+  leader: number;
   /** The process group that its terminal serves. */
   foregroundGroup: number;
   birth: string;
