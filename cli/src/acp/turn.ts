@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { StopReason } from "@agentclientprotocol/sdk";
-import { AgentdError, hasCode, hasEnded, type Prompt } from "@agentd/protocol";
+import { AgentdError, hasEnded, type Prompt } from "@agentd/protocol";
 import type { Bridge } from "./bridge.ts";
 import type { PromptContent } from "./content.ts";
 
@@ -18,11 +18,11 @@ export class Turn {
   async run(thread: string, content: PromptContent & { raw: boolean }): Promise<StopReason> {
     if (this.cancelled) return "cancelled";
     const { client } = this.bridge;
-    const sending = acrossRestarts(() => client.request("prompt/send", { thread, id: this.id, ...content }));
+    const sending = client.insist("prompt/send", { thread, id: this.id, ...content });
     this.sent = sending.catch(() => {});
     for (const { message } of (await sending).warnings ?? []) this.warn(message);
 
-    const { state, error } = await this.ended();
+    const { state, error } = await client.promptEnded(this.id);
     if (this.cancelled || state === "cancelled") return "cancelled";
     if (state === "failed") throw new AgentdError("TURN_FAILED", error ?? "The turn failed.");
     return "end_turn";
@@ -41,33 +41,7 @@ export class Turn {
     if (!hasEnded(prompt)) await client.request("thread/interrupt", { thread: prompt.thread });
   }
 
-  private ended(): Promise<Prompt> {
-    let off: () => void;
-    return new Promise<Prompt>((resolve, reject) => {
-      const check = (prompt: Prompt): void => {
-        if (prompt.id === this.id && hasEnded(prompt)) resolve(prompt);
-      };
-      const ask = (): void => void this.now().then(check, reject);
-      off = this.bridge.mirror.onChange((change) => {
-        if ("prompt" in change) check(change.prompt);
-        else if (change.type === "snapshot" || change.type === "thread.deleted") ask();
-      });
-      ask();
-    }).finally(() => off());
-  }
-
   private async now(): Promise<Prompt> {
-    return (await acrossRestarts(() => this.bridge.client.request("prompt/get", { id: this.id }))).prompt;
-  }
-}
-
-/** For requests that are safe to repeat. */
-async function acrossRestarts<T>(request: () => Promise<T>): Promise<T> {
-  for (;;) {
-    try {
-      return await request();
-    } catch (error) {
-      if (!hasCode(error, "CONNECTION_LOST")) throw error;
-    }
+    return (await this.bridge.client.insist("prompt/get", { id: this.id })).prompt;
   }
 }

@@ -1,7 +1,16 @@
 import { setMaxListeners } from "node:events";
 import type { Socket } from "node:net";
 import { AgentdError, hasCode } from "../errors.ts";
-import type { AgentdEvent, ConversationChange, Method, Notifications, Params, Result } from "../schema/index.ts";
+import type {
+  AgentdEvent,
+  ConversationChange,
+  Method,
+  Notifications,
+  Params,
+  Prompt,
+  Result,
+} from "../schema/index.ts";
+import { hasEnded } from "../threads.ts";
 import { protocolVersion, version } from "../version.ts";
 import { Peer } from "../wire/peer.ts";
 import { backOff, Dialer, type DialOptions, startTimeoutMs } from "./dialer.ts";
@@ -65,6 +74,17 @@ export class Client {
     return (await peer.request(method, params ?? {})) as Result<M>;
   }
 
+  /** Like `request`, but sent again if the connection drops. For calls that are safe to repeat. */
+  async insist<M extends Method>(method: M, ...params: Arguments<M>): Promise<Result<M>> {
+    for (;;) {
+      try {
+        return await this.request(method, ...params);
+      } catch (error) {
+        if (!hasCode(error, "CONNECTION_LOST") || !this.mayReconnect) throw error;
+      }
+    }
+  }
+
   /** Calls a method without waiting for a reply. Nothing is sent while the connection is down. */
   notify<M extends Method>(method: M, params: Params<M>): void {
     this.peer?.notify(method, params);
@@ -101,12 +121,27 @@ export class Client {
     return Mirror.of((signal) => this.events({ signal }));
   }
 
+  /** The prompt, once it has finished, failed or been cancelled. */
+  async promptEnded(id: string): Promise<Prompt> {
+    for await (const event of this.events()) {
+      const unheard = event.type === "snapshot" || event.type === "thread.deleted";
+      if (!unheard && !("prompt" in event && event.prompt.id === id && hasEnded(event.prompt))) continue;
+      const { prompt } = await this.insist("prompt/get", { id });
+      if (hasEnded(prompt)) return prompt;
+    }
+    throw connectionLost();
+  }
+
   /** Also ends every stream and mirror. Threads run on. */
   close(): void {
     const { peer } = this;
     this.peer = undefined;
     this.closing.abort();
     peer?.close();
+  }
+
+  private get mayReconnect(): boolean {
+    return this.source.reconnect && !this.closing.signal.aborted;
   }
 
   private async greet(socket: Socket): Promise<void> {
@@ -154,7 +189,7 @@ export class Client {
 
   private reconnected(): Promise<Peer> {
     const { signal } = this.closing;
-    if (signal.aborted || !this.source.reconnect) return Promise.reject(connectionLost());
+    if (!this.mayReconnect) return Promise.reject(connectionLost());
     return new Promise((resolve, reject) => {
       const settle = (): void => {
         off();
