@@ -1,4 +1,51 @@
 import type { CommandGroup } from "../frame/command.ts";
+import { agentAdd, agentEdit, agentRemove } from "./agent-edit.ts";
+import { agentList, agentShow } from "./agent-list.ts";
+import { answer } from "./answer.ts";
+import { approve } from "./approve.ts";
+import { archive, unarchive } from "./archive.ts";
+import { attach } from "./attach.ts";
+import { completion } from "./completion.ts";
+import { continueThread } from "./continue.ts";
+import { daemonLogs, daemonRestart, daemonStart, daemonStatus, daemonStop } from "./daemon.ts";
+import { deleteThread } from "./delete.ts";
+import { deny } from "./deny.ts";
+import { events } from "./events.ts";
+import { exportThread } from "./export.ts";
+import { interrupt } from "./interrupt.ts";
+import { keepAwake } from "./keep-awake.ts";
+import { keyList, keyRemove, keySet } from "./key.ts";
+import { list } from "./list.ts";
+import { logs } from "./logs.ts";
+import { mode, model } from "./mode.ts";
+import { newThread } from "./new.ts";
+import { projects } from "./projects.ts";
+import { queue, queueClear, queueRemove } from "./queue.ts";
 import { rename } from "./rename.ts";
+import { restart } from "./restart.ts";
+import { resume } from "./resume.ts";
+import { search } from "./search.ts";
+import { send } from "./send.ts";
+import { show } from "./show.ts";
+import { stop } from "./stop.ts";
+import { switchThread } from "./switch.ts";
+import { wait } from "./wait.ts";
 
-export const commandGroups: CommandGroup[] = [{ title: "Manage threads", commands: [rename] }];
+export const commandGroups: CommandGroup[] = [
+  { title: "Start and come back", commands: [newThread, attach, continueThread, resume] },
+  { title: "Look", commands: [list, show, logs, search, exportThread, projects, events] },
+  { title: "Drive", commands: [send, wait, queue, queueRemove, queueClear, approve, deny, answer, interrupt] },
+  {
+    title: "Manage",
+    commands: [stop, restart, rename, archive, unarchive, deleteThread, keepAwake, switchThread, mode, model],
+  },
+  {
+    title: "Set up",
+    commands: [
+      ...[agentList, agentShow, agentAdd, agentEdit, agentRemove],
+      ...[keySet, keyList, keyRemove],
+      ...[daemonStart, daemonStatus, daemonRestart, daemonStop, daemonLogs],
+      completion(() => commandGroups.flatMap(({ commands }) => commands)),
+    ],
+  },
+];

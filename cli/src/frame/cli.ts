@@ -1,11 +1,14 @@
 import {
   AgentdError,
+  type AgentdEvent,
   type Client,
   connect,
+  hasCode,
   type Method,
   messageOf,
   type Params,
   type Result,
+  type Snapshot,
   type Thread,
   type Warning,
 } from "@agentd/protocol";
@@ -14,11 +17,14 @@ import { errorStyle } from "../render/style.ts";
 import { exitCodes } from "./exit-codes.ts";
 import { daemonCommand, staleDaemonNote } from "./installation.ts";
 
+const mostAttempts = 5;
+
 /** What a command works with: the daemon, and the user's terminal or script. */
 export class Cli {
   exitCode = 0;
   commandName: string | undefined;
   private connection: Promise<Client> | undefined;
+  private seqAtConnection = 0;
 
   constructor(readonly json: boolean) {}
 
@@ -42,6 +48,7 @@ export class Cli {
   /** Connects on first use, and starts the daemon if need be. */
   client(): Promise<Client> {
     this.connection ??= connect({ name: "agentctl", daemonCommand }).then((client) => {
+      this.seqAtConnection = client.daemon.seq;
       const stale = staleDaemonNote(client.daemon);
       if (stale) this.note(stale);
       return client;
@@ -53,9 +60,26 @@ export class Cli {
     return (await this.client()).request(method, params);
   }
 
+  /** For a request that does no harm if it arrives twice: it is repeated if the daemon goes away before replying. */
+  async insist<M extends Method>(method: M, params: Params<M>): Promise<Result<M>> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.request(method, params);
+      } catch (error) {
+        if (!hasCode(error, "CONNECTION_LOST") || attempt === mostAttempts) throw error;
+      }
+    }
+  }
+
+  /** Every event since this command connected, so that none that its own requests caused can be missed. */
+  async *events(signal?: AbortSignal): AsyncGenerator<AgentdEvent | Snapshot, void> {
+    const client = await this.client();
+    yield* client.events({ since: this.seqAtConnection, signal });
+  }
+
   /** Resolves a THREAD argument. */
   async thread(ref: string): Promise<Thread> {
-    return (await this.request("thread/get", this.target(ref))).thread;
+    return (await this.insist("thread/get", this.target(ref))).thread;
   }
 
   /** Only `.` needs the directory, so any other thread can be reached from one that was deleted. */

@@ -2,7 +2,7 @@ import { version } from "@agentd/protocol";
 import { Cli } from "./cli.ts";
 import type { CommandGroup } from "./command.ts";
 import { exitCodes } from "./exit-codes.ts";
-import { type Globals, takeGlobals } from "./globals.ts";
+import { checkHost, type Globals, takeGlobals } from "./globals.ts";
 import { commandHelp, familyHelp, overview } from "./help.ts";
 import { findCommand, subcommandsOf, unknownCommand } from "./lookup.ts";
 import { parseInput } from "./parse.ts";
@@ -26,6 +26,11 @@ export async function runCommandLine(groups: CommandGroup[], argv: string[]): Pr
 }
 
 async function dispatch(groups: CommandGroup[], globals: Globals, cli: Cli): Promise<void> {
+  if (globals.host !== undefined) {
+    const { runOnHost } = await import("../remote/ssh.ts");
+    const flags = [...(globals.json ? ["--json"] : []), ...(globals.help ? ["--help"] : [])];
+    return runOnHost(cli, checkHost(globals.host), [...flags, ...globals.words]);
+  }
   const commands = groups.flatMap((group) => group.commands);
   const asksForHelp = globals.words[0] === "help";
   const words = globals.words.slice(asksForHelp ? 1 : 0);

@@ -39,6 +39,7 @@ export function truncate(text: string, columns: number): string {
 
 /** Breaks at spaces where it can. Each line opens and closes its own colours, so it can be drawn alone. */
 export function wrap(text: string, columns: number): string[] {
+  if (columns === Number.POSITIVE_INFINITY) return text.split("\n");
   const lines = text.split("\n").flatMap((line) => wrapLine(line.replaceAll("\t", "    "), Math.max(2, columns)));
   let open: string[] = [];
   return lines.map((line) => {

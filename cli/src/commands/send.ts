@@ -1,0 +1,94 @@
+import { setTimeout as delay } from "node:timers/promises";
+import type { Thread } from "@agentd/protocol";
+import type { Cli } from "../frame/cli.ts";
+import { argument, defineCommand, flag, option, optionalArgument, repeatedOption } from "../frame/command.ts";
+import { usageError } from "../frame/usage.ts";
+import { text, threadRef } from "../frame/values.ts";
+import { whyHeld } from "../render/prompt.ts";
+import { oneLine } from "../render/safe.ts";
+import { keyName } from "../threads/keys.ts";
+import { attachments, attachOption, checkTimeout, fileOption, readPrompt } from "../threads/launch.ts";
+import { awaitTurn, renderReply } from "../threads/turn.ts";
+import { deadline, timeoutOption } from "../threads/watch.ts";
+
+export const send = defineCommand({
+  name: "send",
+  summary: "Queue a prompt for a thread",
+  details:
+    "The prompt is stored first, and delivered once the agent is idle, shows no dialog and holds nobody's draft. " +
+    "A stopped thread is resumed. Without --wait it prints the prompt's id.",
+  params: {
+    ref: argument(threadRef, "The thread"),
+    text: optionalArgument(text("TEXT"), "The prompt. Default: stdin"),
+    file: fileOption,
+    attach: attachOption,
+    wait: flag("Wait for this prompt's turn and print the reply"),
+    timeout: timeoutOption,
+    raw: flag("Allow text that the agent runs as a command (/… or !…), and keys"),
+    key: repeatedOption(keyName, "With --raw: press a key now, past the queue. It can approve a dialog", "k"),
+    id: option(text("ID"), "Your own id for the prompt: sending it again queues nothing"),
+  },
+  examples: [
+    ['agentctl send . "now run the tests"', "Queue a prompt"],
+    ['agentctl send . --wait --timeout 10m "summarize the changes"', "Print the reply"],
+    ["agentctl send . --raw /compact", "Run one of the agent's own commands"],
+    ["agentctl send . --raw -k down -k enter", "Press keys"],
+  ],
+  async run(input, cli) {
+    checkTimeout(input);
+    const keys = keysToPress(input);
+    if (keys) return pressKeys(cli, await cli.thread(input.ref), keys);
+
+    const fromStdin = input.text === undefined && input.file === undefined && !process.stdin.isTTY;
+    const text = await readPrompt(fromStdin ? "-" : input.text, input.file);
+    if (text === undefined) throw usageError("TEXT is missing.");
+    const signal = deadline(input.timeout);
+    const thread = await cli.thread(input.ref);
+    const { prompt, warnings } = await cli.insist("prompt/send", {
+      thread: thread.key,
+      text,
+      attachments: attachments(input.attach),
+      raw: input.raw || undefined,
+      // With an id, asking again after a lost connection cannot queue it twice.
+      id: input.id ?? crypto.randomUUID(),
+    });
+    cli.warn(warnings);
+
+    if (input.wait) {
+      const turn = await awaitTurn(cli, thread, prompt, signal);
+      return cli.print({ ...turn.prompt, reply: turn.reply, warnings }, () => renderReply(turn));
+    }
+    cli.print({ ...prompt, warnings }, () => oneLine(prompt.id));
+    if (prompt.heldBecause && !cli.json) cli.note(`Queued: ${whyHeld(prompt.heldBecause)}.`);
+  },
+});
+
+interface KeyInput {
+  text?: string;
+  file?: string;
+  key: string[];
+  attach: string[];
+  raw: boolean;
+  wait: boolean;
+}
+
+/** Raw text with a control character in it, such as `$'\x03'`, is meant as keys too. */
+function keysToPress({ text, file, key, attach, raw, wait }: KeyInput): string[] | undefined {
+  if (key.length === 0 && !(raw && /[\x00-\x08\x0b-\x1f\x7f]/.test(text ?? ""))) return undefined;
+  if (!raw) throw usageError("--key needs --raw, because keys skip the queue and can approve a dialog.");
+  if (wait || file !== undefined || attach.length > 0) {
+    throw usageError("Keys are not a prompt, so they go without --wait, --file and --attach.");
+  }
+  return text ? [text, ...key] : key;
+}
+
+/** Agents read keys that arrive together as a paste, and Escape with what follows it as one key. */
+const pauseBetweenKeysMs = 100;
+
+async function pressKeys(cli: Cli, { key }: Thread, keys: string[]): Promise<void> {
+  for (const [index, data] of keys.entries()) {
+    if (index > 0) await delay(pauseBetweenKeysMs);
+    await cli.request("terminal/keys", { thread: key, data });
+  }
+  cli.print({ thread: key, keys }, () => "");
+}

@@ -1,0 +1,68 @@
+import { isLive, type Thread, type WaitingFor } from "@agentd/protocol";
+import { argument, defineCommand } from "../frame/command.ts";
+import { threadRef } from "../frame/values.ts";
+import { oneLine, safe } from "../render/safe.ts";
+import { style } from "../render/style.ts";
+import { fields } from "../render/table.ts";
+import { stateBadge, titleOf } from "../render/thread.ts";
+import { timeAndAge } from "../render/time.ts";
+import { usageSummary } from "../render/usage.ts";
+
+export const show = defineCommand({
+  name: "show",
+  summary: "Show a thread's state, what it asks and how it last ended",
+  params: { ref: argument(threadRef, "The thread") },
+  examples: [
+    ["agentctl show .", "Look at this directory's latest thread"],
+    ["agentctl show . --json | jq -r .nativeId", "Get the id that the agent's own resume takes"],
+  ],
+  async run({ ref }, cli) {
+    const { thread, lastScreen } = await cli.request("thread/get", cli.target(ref));
+    const screen =
+      lastScreen && !isLive(thread) ? `\n\n${style.dim("Last screen")}\n${safe(lastScreen).trimEnd()}` : "";
+    cli.print({ ...thread, lastScreen }, () => renderThread(thread) + screen);
+  },
+});
+
+function renderThread(thread: Thread): string {
+  const { waitingFor, worktree, exit, lastTurn, usage } = thread;
+  const plain = (value: string | undefined): string | undefined => value && oneLine(value);
+  const possible = Object.entries(thread.capabilities).flatMap(([name, can]) => (can ? [name] : []));
+  return fields([
+    ["Thread", plain(thread.key)],
+    ["Title", titleOf(thread)],
+    ["Agent's title", thread.title && thread.agentTitle !== thread.title && plain(thread.agentTitle)],
+    ["State", `${stateBadge(thread)}${style.dim(stateDetail(thread))}`],
+    ["Waiting for", waitingFor && renderRequest(waitingFor)],
+    ["Open prompts", thread.queued || undefined],
+    ["Agent", plain([thread.agent, thread.transport, ...(thread.yolo ? ["yolo"] : [])].join(", "))],
+    ["Native id", plain(thread.nativeId)],
+    ["Model", plain(thread.model)],
+    ["Mode", plain(thread.mode)],
+    ["Profile", plain(thread.profile)],
+    ["Usage", usage && usageSummary(usage)],
+    ["Directory", plain(thread.cwd)],
+    ["Branch", plain(thread.branch)],
+    ["Worktree", worktree && plain(`of ${worktree.repository}, from ${worktree.base}`)],
+    ["Process", thread.pid],
+    ["Restarts", thread.restarts || undefined],
+    ["Keep awake", thread.keepAwake && "on"],
+    ["Last turn", lastTurn && plain(`${lastTurn.outcome}${lastTurn.error ? `: ${lastTurn.error}` : ""}`)],
+    ["Last exit", exit && `${safe(exit.reason)}, ${timeAndAge(exit.at)}`],
+    ["Continued as", plain(thread.continuedAs)],
+    ["Not resumable", plain(thread.notResumable)],
+    ["Created", timeAndAge(thread.createdAt)],
+    ["Last active", timeAndAge(thread.lastActivityAt)],
+    ["Can", possible.join(", ")],
+  ]);
+}
+
+function stateDetail({ stopReason, stateSource, external }: Thread): string {
+  const details = [stopReason, stateSource && `decided by ${stateSource}`, external && "running outside agentd"];
+  return details.some(Boolean) ? ` (${oneLine(details.filter(Boolean).join(", "))})` : "";
+}
+
+function renderRequest({ kind, summary, options = [], id }: WaitingFor): string {
+  const choices = options.map((choice, index) => `  ${index + 1}. ${oneLine(choice)}`);
+  return [`${kind}: ${safe(summary)}`, ...choices, style.dim(`request ${oneLine(id)}`)].join("\n");
+}

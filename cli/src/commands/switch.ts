@@ -1,0 +1,52 @@
+import type { Result } from "@agentd/protocol";
+import { argument, defineCommand, flag, option } from "../frame/command.ts";
+import { usageError } from "../frame/usage.ts";
+import { agentId, oneOf, threadRef } from "../frame/values.ts";
+import { oneLine } from "../render/safe.ts";
+import { withSpinner } from "../render/spinner.ts";
+import { launching } from "../threads/launch.ts";
+
+export const switchThread = defineCommand({
+  name: "switch",
+  summary: "Move a thread between the terminal and ACP, or to another agent",
+  details:
+    "--to keeps the conversation, and attached clients follow it. " +
+    "--agent ends the thread, starts a fresh one in its directory and prints the new key.",
+  params: {
+    ref: argument(threadRef, "The thread"),
+    to: option(oneOf(["terminal", "acp"]), "The transport to move to"),
+    agent: option(agentId, "The agent to start instead", "a"),
+    interrupt: flag("With --to: end a running turn instead of waiting for it"),
+  },
+  examples: [
+    ["agentctl switch . --to terminal", "Go on in the agent's own UI"],
+    ["agentctl switch . --agent codex", "Let Codex take over the directory"],
+  ],
+  async run({ ref, to, agent, interrupt }, cli) {
+    const report = ({ thread, warnings }: Result<"thread/switchAgent">, line: string): void => {
+      cli.warn(warnings);
+      cli.print({ ...thread, warnings }, () => oneLine(line));
+    };
+    if (to !== undefined && agent === undefined) {
+      const { key, state, transport } = await cli.thread(ref);
+      if (!interrupt && transport !== to && (state === "working" || state === "waiting")) {
+        cli.note("Waiting for the turn to end; --interrupt would end it.");
+      }
+      const whenBusy = interrupt ? "interrupt" : "wait";
+      const result = await withSpinner(
+        "Switching",
+        cli.request("thread/switchTransport", { thread: key, to, whenBusy, ...launching(cli) }),
+      );
+      report(result, `${key} now runs ${result.thread.transport === "acp" ? "over ACP" : "in the terminal"}.`);
+    } else if (agent !== undefined && to === undefined) {
+      const { key } = await cli.thread(ref);
+      const result = await withSpinner(
+        "Switching",
+        cli.request("thread/switchAgent", { thread: key, agent, ...launching(cli) }),
+      );
+      report(result, result.thread.key);
+    } else {
+      throw usageError("Give either --to terminal|acp or --agent AGENT.");
+    }
+  },
+});

@@ -1,0 +1,71 @@
+import type { ConversationItem, Thread } from "@agentd/protocol";
+import { oneLine, safe } from "../render/safe.ts";
+import { titleOf } from "../render/thread.ts";
+import { patchLines } from "./patch.ts";
+
+export function toMarkdown(thread: Thread, items: ConversationItem[]): string {
+  const facts = [`- Thread: ${code(thread.key)}`, `- Directory: ${code(thread.cwd)}`, `- Begun: ${thread.createdAt}`];
+  const blocks = [`# ${titleOf(thread)}`, facts.join("\n")];
+  let speaker: string | undefined;
+  for (const item of items) {
+    const next = item.kind === "user" ? "User" : "Agent";
+    if (next !== speaker) blocks.push(`## ${next}`);
+    speaker = next;
+    blocks.push(...blocksOf(item));
+  }
+  return blocks.filter(Boolean).map(safe).join("\n\n");
+}
+
+function blocksOf(item: ConversationItem): string[] {
+  switch (item.kind) {
+    case "user":
+      return [item.text, ...(item.attachments ?? []).map((name) => `Attached: ${code(name)}`)];
+    case "agent":
+      return [item.text, item.cut ? "*Cut short.*" : ""];
+    case "thought":
+      return [quote("Thought", item.text)];
+    case "tool":
+      return [
+        `**Tool** ${code(item.title)} (${item.status})`,
+        item.target && !item.title.includes(item.target) ? fence(item.target) : "",
+        ...(item.diffs ?? []).flatMap((diff) => [code(diff.path), fence(patchLines(diff).join("\n"), "diff")]),
+        item.output ? fence(item.output) : "",
+      ];
+    case "plan": {
+      const steps = item.entries?.map(
+        ({ text, status }) => `- [${status === "completed" ? "x" : " "}] ${oneLine(text)}`,
+      );
+      return ["**Plan**", steps?.join("\n") ?? "", item.text ?? ""];
+    }
+    case "notice":
+      return [quote("Notice", item.text)];
+    case "error":
+      return [quote("Error", item.text)];
+    case "raw":
+      return [`**Raw** ${code(item.type)}`, fence(item.text)];
+    default:
+      return [];
+  }
+}
+
+function quote(label: string, text: string): string {
+  return `**${label}:** ${safe(text).trim()}`.replace(/^/gm, "> ");
+}
+
+function code(text: string): string {
+  const line = oneLine(text);
+  const ticks = ticksAround(line, 1);
+  return ticks.length > 1 ? `${ticks} ${line} ${ticks}` : `${ticks}${line}${ticks}`;
+}
+
+function fence(text: string, language = ""): string {
+  const body = safe(text).trimEnd();
+  const ticks = ticksAround(body, 3);
+  return `${ticks}${language}\n${body}\n${ticks}`;
+}
+
+/** More backticks than any run inside, so that the text cannot close its own fence. */
+function ticksAround(text: string, fewest: number): string {
+  const runs = text.match(/`+/g) ?? [];
+  return "`".repeat([...runs].reduce((most, run) => Math.max(most, run.length + 1), fewest));
+}

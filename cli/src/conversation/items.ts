@@ -1,0 +1,112 @@
+import type { ConversationItem, Diff } from "@agentd/protocol";
+import { oneLine, safe } from "../render/safe.ts";
+import { type Paint, style } from "../render/style.ts";
+import { truncate, wrap } from "../render/width.ts";
+import { homePath, plural } from "../render/words.ts";
+import { patchLines } from "./patch.ts";
+import type { Item } from "./transcript.ts";
+
+export interface Look {
+  /** Infinity leaves lines as they are. */
+  columns: number;
+  /** Whether thoughts and long tool output are cut short. */
+  folded: boolean;
+  /** Lays out what the agent says. */
+  prose(text: string, columns: number): string[];
+}
+
+export function renderItem(item: ConversationItem, look: Look): string[] {
+  switch (item.kind) {
+    case "user": {
+      const attached = (item.attachments ?? []).map((name) => `\n[${oneLine(name)}]`).join("");
+      return marked(style.cyan("›"), item.text.trimEnd() + attached, look, style.bold);
+    }
+    case "agent":
+      return [...look.prose(safe(item.text).trim(), look.columns), ...(item.cut ? [style.red("[cut short]")] : [])];
+    case "thought":
+      return look.folded
+        ? [style.dim(truncate(`▸ Thought: ${oneLine(item.text.slice(0, 500))}`, Math.min(look.columns, 100)))]
+        : marked(style.dim("▾"), `Thought: ${item.text.trim()}`, look, style.dim);
+    case "tool":
+      return toolCard(item, look);
+    case "plan":
+      return card(style.bold("Plan"), planLines(item, look), look);
+    case "notice":
+      return marked(style.yellow("!"), item.text, look, style.yellow);
+    case "error":
+      return marked(style.red("×"), item.text, look, style.red);
+    case "raw":
+      return card(style.dim(`${oneLine(item.type)} (raw)`), lastLines(item.text, look), look);
+    default:
+      // A newer daemon may know more kinds.
+      return [style.dim(`[${oneLine((item as ConversationItem).kind)}]`)];
+  }
+}
+
+function marked(mark: string, text: string, { columns }: Look, paint: Paint): string[] {
+  return wrap(safe(text), columns - 2).map((line, index) => `${index === 0 ? mark : " "} ${paint(line)}`);
+}
+
+function card(heading: string, body: string[], { columns }: Look): string[] {
+  const lines = [...wrap(heading, columns - 2), ...body];
+  const edge = (index: number): string => {
+    if (lines.length === 1) return "─";
+    if (index === 0) return "╭";
+    return index === lines.length - 1 ? "╰" : "│";
+  };
+  return lines.map((line, index) => `${style.dim(edge(index))} ${line}`);
+}
+
+const statusMarks: Record<Item<"tool">["status"], string> = {
+  pending: style.dim("○"),
+  running: style.cyan("●"),
+  completed: style.green("✓"),
+  failed: style.red("×"),
+  cancelled: style.dim("×"),
+};
+
+function toolCard({ title, target = "", status, output = "", diffs = [] }: Item<"tool">, look: Look): string[] {
+  const heading = [
+    statusMarks[status] ?? "?",
+    style.bold(oneLine(title)),
+    !title.includes(target) && diffs.length === 0 && safe(target).trim(),
+    status !== "completed" && style.dim(`(${status})`),
+  ];
+  const body = [...diffs.flatMap((diff) => diffLines(diff, look)), ...lastLines(output, look)];
+  return card(heading.filter(Boolean).join(" "), body, look);
+}
+
+const foldedOutputLines = 6;
+const foldedDiffLines = 20;
+
+/** The end of a command's output is where it says how it went. */
+function lastLines(text: string, { columns, folded }: Look): string[] {
+  const lines = text.trim() === "" ? [] : safe(text).trimEnd().split("\n");
+  if (!folded) return lines.flatMap((line) => wrap(line, columns - 2));
+  const hidden = lines.length - foldedOutputLines;
+  const shown = hidden > 1 ? [style.dim(`… ${plural(hidden, "earlier line")}`), ...lines.slice(hidden)] : lines;
+  return shown.map((line) => truncate(line.slice(0, 2000).replaceAll("\t", "    "), columns - 2));
+}
+
+const diffPaints: Record<string, Paint> = { "+": style.green, "-": style.red, "@": style.dim };
+
+function diffLines(diff: Diff, { columns, folded }: Look): string[] {
+  const lines = patchLines(diff);
+  const tally = (sign: string): string => `${sign}${lines.filter((line) => line.startsWith(sign)).length}`;
+  const shown = folded ? lines.slice(0, foldedDiffLines) : lines;
+  return [
+    `${style.underline(homePath(diff.path))} ${style.green(tally("+"))} ${style.red(tally("-"))}`,
+    ...shown.map((line) => (diffPaints[line.charAt(0)] ?? String)(line)),
+    ...(shown.length < lines.length ? [style.dim(`… ${plural(lines.length - shown.length, "more line")}`)] : []),
+  ].flatMap((line) => wrap(line, columns - 2));
+}
+
+const stepMarks: Record<string, string> = { completed: style.green("✓"), in_progress: style.cyan("●") };
+
+function planLines({ entries = [], text }: Item<"plan">, look: Look): string[] {
+  const inner = { ...look, columns: look.columns - 2 };
+  return [
+    ...entries.flatMap((step) => marked(stepMarks[step.status] ?? style.dim("○"), step.text, inner, String)),
+    ...(text ? look.prose(safe(text).trim(), inner.columns) : []),
+  ];
+}

@@ -1,0 +1,77 @@
+import { isLive, type Thread } from "@agentd/protocol";
+import type { Cli } from "../frame/cli.ts";
+import { safe } from "../render/safe.ts";
+import { type Look, renderItem } from "./items.ts";
+import { LogPrinter } from "./log-printer.ts";
+import { readConversation } from "./read.ts";
+
+interface LogOptions {
+  tail?: number;
+  brief: boolean;
+}
+
+export async function printConversation(cli: Cli, { key }: Thread, { tail, brief }: LogOptions): Promise<void> {
+  const { items, source } = await readConversation(cli, key, tail);
+  if (items.length === 0 && !cli.json) return cli.note("Nothing has been said yet.");
+  cli.print(items, () => {
+    if (source === "screen")
+      return safe(items.map((item) => (item.kind === "raw" ? item.text : "")).join("")).trimEnd();
+    return items.map((item) => renderItem(item, plainLook(brief)).join("\n")).join("\n\n");
+  });
+}
+
+export async function followConversation(cli: Cli, thread: Thread, { tail, brief }: LogOptions): Promise<void> {
+  const { items, source } = await readConversation(cli, thread.key);
+  if (source === "screen") return printScreen(cli, thread, { scrollback: true, follow: true });
+  const shown = items.slice(Math.max(0, items.length - (tail ?? items.length)));
+  const printer = new LogPrinter(plainLook(brief), (text) => process.stdout.write(text));
+  if (!cli.json) {
+    printer.skip(items.slice(0, items.length - shown.length));
+    printer.apply({ op: "reset", items: shown });
+    process.on("exit", () => printer.endLine());
+  }
+  const limit = cli.json ? (tail ?? items.length + 1) : undefined;
+  for await (const changes of (await cli.client()).conversation(thread.key, { limit })) {
+    for (const change of changes) {
+      if (cli.json) cli.print(change, () => "");
+      else printer.apply(change);
+    }
+  }
+}
+
+export async function printScreen(
+  cli: Cli,
+  thread: Thread,
+  { scrollback, follow }: { scrollback: boolean; follow: boolean },
+): Promise<void> {
+  const print = (text: string): void => cli.print({ text }, () => safe(text).trimEnd());
+  print((await cli.request("terminal/screen", { thread: thread.key, scrollback })).text);
+  if (follow && isLive(thread)) await followTerminal(cli, thread.key, print);
+}
+
+const longestLine = 64 * 1024;
+
+/** Prints whole lines, since a control sequence may be split between two pieces of output. */
+async function followTerminal(cli: Cli, thread: string, print: (lines: string) => void): Promise<void> {
+  const client = await cli.client();
+  let unfinished = "";
+  client.on("terminal/output", ({ data, repaint }) => {
+    if (repaint) return;
+    const text = unfinished + data;
+    const end = text.length > longestLine ? text.length : text.lastIndexOf("\n") + 1;
+    unfinished = text.slice(end);
+    if (end > 0) print(safe(text.slice(0, end)));
+  });
+  await new Promise<unknown>((closed, failed) => {
+    const attach = (): void => void client.request("terminal/attach", { thread }).catch(failed);
+    client.on("terminal/closed", closed);
+    client.onReconnect(attach);
+    attach();
+  });
+  if (unfinished) print(safe(unfinished));
+}
+
+/** Lines stay whole, for grep and for copying. */
+function plainLook(folded: boolean): Look {
+  return { columns: Number.POSITIVE_INFINITY, folded, prose: (text) => text.split("\n") };
+}

@@ -1,0 +1,15 @@
+import type { HeldBecause } from "@agentd/protocol";
+
+const reasons: Record<HeldBecause, string> = {
+  starting: "the agent is starting",
+  working: "the agent is in the middle of a turn",
+  dialog: "a dialog is open",
+  auth: "the agent needs a key or a login",
+  draft: "someone attached has typed a draft",
+  queue: "other prompts come first",
+  stopped: "the thread is not running",
+};
+
+export function whyHeld(reason: HeldBecause): string {
+  return reasons[reason] ?? reason;
+}

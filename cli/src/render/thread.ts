@@ -1,0 +1,93 @@
+import { isLive, type Thread, type ThreadState } from "@agentd/protocol";
+import { oneLine } from "./safe.ts";
+import { type Paint, style } from "./style.ts";
+
+const looks: Record<ThreadState, [mark: string, paint: Paint]> = {
+  starting: ["◌", style.cyan],
+  idle: ["○", style.green],
+  working: ["●", style.cyan],
+  waiting: ["◆", style.yellow],
+  restarting: ["◌", style.magenta],
+  stopped: ["·", style.dim],
+  failed: ["×", style.red],
+};
+
+export const threadStates = Object.keys(looks) as ThreadState[];
+
+export function stateBadge(thread: Thread): string {
+  // A newer daemon may know more states.
+  const [mark, paint] = looks[thread.state] ?? ["?", String];
+  return paint(`${mark} ${stateWord(thread)}`);
+}
+
+/** The state, or the reason for it where that tells the user more. */
+export function stateWord({ state, stopReason, archived }: Thread): string {
+  if (archived) return "archived";
+  return state === "stopped" && (stopReason === "suspended" || stopReason === "interrupted") ? stopReason : state;
+}
+
+export function titleOf(thread: Thread): string {
+  return oneLine(thread.title ?? thread.agentTitle ?? thread.firstPrompt ?? "") || "(untitled)";
+}
+
+/** A prefix that all but surely names one thread. Ids that begin with a timestamp need a longer one. */
+export function shortKey(key: string): string {
+  const start = key.indexOf(":") + 1;
+  const isRandom = /^[0-9a-f]{8}-[0-9a-f]{4}-4/.test(key.slice(start));
+  return oneLine(key.slice(0, start + (isRandom ? 8 : 13)));
+}
+
+/** Short keys, or whole ones where two of these threads would look alike. */
+export function shortKeys(threads: Thread[]): (thread: Thread) => string {
+  const uses = new Map<string, number>();
+  for (const { key } of threads) uses.set(shortKey(key), (uses.get(shortKey(key)) ?? 0) + 1);
+  return ({ key }) => (uses.get(shortKey(key)) === 1 ? shortKey(key) : oneLine(key));
+}
+
+/** What is worth knowing about a thread at a glance, beyond its state. */
+export function remarks(thread: Thread): string[] {
+  const { waitingFor, state, exit, lastTurn, unseen, queued, external, worktree, branch } = thread;
+  const waitingInLine = (queued ?? 0) - (state === "working" || state === "waiting" ? 1 : 0);
+  const endedBadly = state === "idle" && (lastTurn?.outcome === "failed" || lastTurn?.outcome === "cut");
+  return [
+    waitingFor && style.yellow(`${waitingFor.kind}: ${oneLine(waitingFor.summary)}`),
+    state === "failed" && exit && style.red(oneLine(exit.reason)),
+    endedBadly && style.red(`turn ${lastTurn.outcome}`),
+    unseen && isLive(thread) && style.green("new result"),
+    waitingInLine > 0 && style.dim(`${waitingInLine} queued`),
+    external && style.dim("outside agentd"),
+    worktree && branch && style.magenta(oneLine(branch)),
+  ].filter((remark) => typeof remark === "string");
+}
+
+/** Projects and their threads, both in the order in which they first appear. */
+export function byProject(threads: Thread[]): Map<string, Thread[]> {
+  const projects = new Map<string, Thread[]>();
+  for (const thread of threads) {
+    const group = projects.get(thread.project);
+    if (group) group.push(thread);
+    else projects.set(thread.project, [thread]);
+  }
+  return projects;
+}
+
+export function howItEnded({ key, state, stopReason, exit }: Thread): string {
+  const reason = exit ? ` (${exit.reason})` : "";
+  if (state === "failed") return `${shortKey(key)} has failed${reason}.`;
+  if (stopReason === "exited") return `${shortKey(key)} has ended${reason}.`;
+  if (stopReason === "interrupted" || stopReason === "suspended") return `${shortKey(key)} was ${stopReason}.`;
+  return `${shortKey(key)} is stopped.`;
+}
+
+/** What a waiting thread asks, and the commands that answer it. */
+export function requestAndRemedy(thread: Thread): string {
+  const { waitingFor, capabilities } = thread;
+  const key = shortKey(thread.key);
+  const verbs = (["approve", "answer", "deny", "attach"] as const).filter((verb) => capabilities[verb]);
+  const remedies = [
+    ...(waitingFor?.kind === "auth" ? [`"agentctl key set ${thread.agent}"`] : []),
+    ...(verbs.length > 0 ? [`"agentctl ${verbs.join("|")} ${key}"`] : []),
+  ];
+  const request = waitingFor ? ` (${waitingFor.kind}): ${oneLine(waitingFor.summary)}` : ".";
+  return `${key} needs you${request}${remedies.length > 0 ? `\nUse ${remedies.join(" or ")}.` : ""}`;
+}

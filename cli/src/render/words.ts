@@ -1,0 +1,15 @@
+import { oneLine } from "./safe.ts";
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function homePath(path: string): string {
+  const home = process.env.HOME;
+  return oneLine(home && home !== "/" && `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path);
+}
+
+/** One word for sh and for fish, which unlike sh reads backslashes inside single quotes. */
+export function shellQuote(word: string): string {
+  return /^[\w@+:,./-]+$/.test(word) ? word : `'${word.replace(/['\\]/g, "'\\$&'")}'`;
+}

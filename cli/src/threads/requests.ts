@@ -1,0 +1,22 @@
+import type { Result } from "@agentd/protocol";
+import type { Cli } from "../frame/cli.ts";
+import { argument, type Input, option } from "../frame/command.ts";
+import { text, threadRef } from "../frame/values.ts";
+import { oneLine } from "../render/safe.ts";
+
+export const requestParams = {
+  ref: argument(threadRef, "The thread that is waiting"),
+  request: option(text("ID"), "Refuse unless this request (waitingFor.id) is still the open one"),
+};
+
+/** Answers the request that the thread shows now, and says which one that was. */
+export async function respond(
+  cli: Cli,
+  { ref, request }: Input<typeof requestParams>,
+  pastTense: string,
+  send: (target: { thread: string; request?: string }) => Promise<Result<"thread/approve">>,
+): Promise<void> {
+  const { key, waitingFor } = await cli.thread(ref);
+  const { thread } = await send({ thread: key, request: request ?? waitingFor?.id });
+  cli.print(thread, () => (waitingFor ? `${pastTense}: ${oneLine(waitingFor.summary)}` : `${pastTense}.`));
+}

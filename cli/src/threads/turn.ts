@@ -1,0 +1,65 @@
+import { AgentdError, hasEnded, type Prompt, type Thread } from "@agentd/protocol";
+import type { Cli } from "../frame/cli.ts";
+import { safe } from "../render/safe.ts";
+import { howItEnded, shortKey } from "../render/thread.ts";
+import { deleted, requestAnnouncer } from "./watch.ts";
+
+export interface FinishedTurn {
+  prompt: Prompt;
+  reply?: string;
+}
+
+/** Waits for one prompt's own turn. Throws unless it ends well. */
+export async function awaitTurn(cli: Cli, thread: Thread, sent: Prompt, signal?: AbortSignal): Promise<FinishedTurn> {
+  if (!hasEnded(sent)) await untilEnded(cli, thread, sent.id, signal);
+  const { prompt, reply } = await cli.insist("prompt/get", { id: sent.id, reply: true });
+  if (prompt.state === "finished") return { prompt, reply };
+  if (hasEnded(prompt)) throw new AgentdError("TURN_FAILED", whyItFailed(prompt), { prompt, reply });
+  const progress = prompt.state === "queued" ? "is still queued" : "is still being worked on";
+  const next = `"agentctl wait ${shortKey(prompt.thread)}" waits on`;
+  throw new AgentdError("TIMEOUT", `Timed out. The prompt ${progress}; ${next}.`, { prompt });
+}
+
+export function renderReply({ reply = "" }: FinishedTurn): string {
+  return safe(reply).trimEnd();
+}
+
+async function untilEnded(cli: Cli, thread: Thread, id: string, signal?: AbortSignal): Promise<void> {
+  const announce = requestAnnouncer(cli);
+  let { key } = thread;
+  announce(thread);
+  for await (const event of cli.events(signal)) {
+    if ("prompt" in event && event.prompt.id === id) {
+      if (hasEnded(event.prompt)) return;
+    } else if (event.type === "snapshot") {
+      if (hasEnded((await cli.insist("prompt/get", { id })).prompt)) return;
+    } else if (event.type === "thread.deleted" && event.key === key) {
+      throw deleted(key);
+    } else if (event.type === "thread.notice" && event.key === key) {
+      cli.warn([event.notice]);
+    } else if (event.type === "thread.updated" && event.thread.key === key) {
+      announce(event.thread);
+      if (event.thread.stopReason === "cleared") key = event.thread.continuedAs ?? key;
+      else await failIfStranded(cli, event.thread, id);
+    }
+  }
+}
+
+/** A prompt that is kept in the queue of a thread that has ended would be waited for forever. */
+async function failIfStranded(cli: Cli, { state, key }: Thread, id: string): Promise<void> {
+  const hasStopped = (candidate: string): boolean => candidate === "stopped" || candidate === "failed";
+  if (!hasStopped(state)) return;
+  const thread = await cli.thread(key);
+  const { prompt } = await cli.insist("prompt/get", { id });
+  if (hasEnded(prompt) || !hasStopped(thread.state) || thread.stopReason === "suspended") return;
+  const message = `${howItEnded(thread)} The prompt stays queued until "agentctl resume ${shortKey(key)}".`;
+  throw new AgentdError("TURN_FAILED", message, { prompt });
+}
+
+function whyItFailed({ state, outcome, error, deliveredAt, thread }: Prompt): string {
+  const key = shortKey(thread);
+  const detail = error ? `: ${error.replace(/\.$/, "")}` : "";
+  if (state === "cancelled") return deliveredAt ? "The turn was interrupted." : `The prompt was cancelled${detail}.`;
+  if (!deliveredAt) return `The prompt was not delivered${detail}. It is kept in "agentctl queue ${key}".`;
+  return `The turn ${outcome === "cut" ? "was cut short" : "failed"}${detail}. See "agentctl logs ${key}".`;
+}
