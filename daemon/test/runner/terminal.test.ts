@@ -40,6 +40,14 @@ test("a shell's foreground job is told from the shell, and a person's typing fro
   expect(outputs()).toBeGreaterThan(1);
 });
 
+test("a key is journaled before the report that it causes", async () => {
+  const run = new TestRun(`stty raw; ${report("state=blocked")}; head -c 1; ${report("state=working")}`);
+  await run.entry("report");
+  await run.runner.request("keys", { data: "1" });
+  await run.entry("exited");
+  expect(types(run).filter((type) => type === "report" || type === "input")).toEqual(["report", "input", "report"]);
+});
+
 describe("typing", () => {
   test("happens once an id, is refused when out of date, and holds a person's keys back", async () => {
     const run = new TestRun(`${ready}; head -n 2 > typed`);

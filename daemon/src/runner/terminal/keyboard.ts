@@ -2,25 +2,20 @@ import { setTimeout as delay } from "node:timers/promises";
 import { limits } from "@agentd/protocol";
 import type { Host } from "../host/host.ts";
 import type { TerminalEntry, TypeRequest } from "../link.ts";
-import { Draft } from "./draft.ts";
 import type { Emulator } from "./emulator.ts";
 import type { Pty } from "./pty.ts";
 import type { Watcher } from "./watcher.ts";
 
-/** Keeps the journal, and the daemon's write to its store, out of the way of a key's echo. */
-const journalInputMs = 100;
 const idsRemembered = 2 * limits.queuedPrompts;
 /** A terminal drops what its program never reads, and so does this. */
 const mostUnread = limits.messageBytes;
 
 /** The one way to the agent's input, which agentd's typing and people's keys take in turn. */
 export class Keyboard {
-  private readonly draft = new Draft();
   private readonly seen = new Set<string>();
   private lastRequest: Promise<unknown> = Promise.resolve();
   /** A person's keys while agentd types. Undefined at other times. */
   private heldBack: string | undefined;
-  private inputTimer: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly host: Host<TerminalEntry>,
@@ -37,13 +32,7 @@ export class Keyboard {
       return false;
     }
     this.pty.write(data);
-    const { keys, submitted } = this.draft.feed(data, this.emulator.bracketedPaste);
-    if (submitted) this.watcher.expectWork();
-    else this.watcher.expectEcho();
-    if (keys) this.inputTimer ??= setTimeout(() => this.journalInput(), journalInputMs);
-    // The daemon must learn of an Enter before it learns of the turn that the Enter began.
-    if (submitted) this.journalInput();
-    return keys;
+    return this.watcher.sawInput(data);
   }
 
   type(request: TypeRequest): Promise<{ typed: boolean }> {
@@ -56,7 +45,6 @@ export class Keyboard {
     const { id, ifAt } = request;
     const { journal } = this.host;
     if (this.seen.has(id)) return { typed: true };
-    this.journalInput();
     this.watcher.settle();
     if (this.host.stopping || (ifAt !== undefined && journal.position > ifAt)) return { typed: false };
 
@@ -104,12 +92,5 @@ export class Keyboard {
     this.seen.add(id);
     const [oldest = id] = this.seen;
     if (this.seen.size > idsRemembered) this.seen.delete(oldest);
-  }
-
-  private journalInput(): void {
-    if (!this.inputTimer) return;
-    clearTimeout(this.inputTimer);
-    this.inputTimer = undefined;
-    this.host.journal.append({ type: "input", ...this.draft.take() });
   }
 }

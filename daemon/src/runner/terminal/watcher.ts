@@ -1,5 +1,6 @@
 import type { Journal } from "../host/journal.ts";
 import type { ProcessEntry, Screen, TerminalEntry } from "../link.ts";
+import { Draft } from "./draft.ts";
 import type { Emulator, Signal } from "./emulator.ts";
 import type { Pty } from "./pty.ts";
 
@@ -9,13 +10,17 @@ const echoMs = 250;
 /** Agents report a dialog a moment before or after they draw it. */
 const afterSignalMs = 40;
 const whileBusyMs = 500;
+/** Keeps the journal, and the daemon's write to its store, out of the way of a key's echo. */
+const afterInputMs = 100;
 
 const spinnerFrame = /[\u2800-\u28ff◐-◓◴-◷]/g;
 
-/** Journals what the terminal shows of the agent's state. Its timers run only while there is output. */
+/** Journals what the terminal shows of the agent's state. Its timers run only while something happens. */
 export class Watcher {
   /** How many `blocked` reports there have been. */
   dialogs = 0;
+  private readonly draft = new Draft();
+  private inputTimer: NodeJS.Timeout | undefined;
   private busy = false;
   private echoUntil = 0;
   private lastTitle = "";
@@ -47,25 +52,35 @@ export class Watcher {
     this.echoUntil = 0;
   }
 
+  /** Returns whether a person's input held keys, and not only the terminal's own reports. */
+  sawInput(data: string): boolean {
+    const { keys, submitted } = this.draft.feed(data, this.emulator.bracketedPaste);
+    if (keys) this.inputTimer ??= setTimeout(() => this.recordInput(), afterInputMs);
+    if (submitted) this.expectWork();
+    else this.expectEcho();
+    return keys;
+  }
+
   sawOutput(): void {
     if (!this.busy && performance.now() > this.echoUntil) {
       this.busy = true;
-      this.journal.append({ type: "output" });
+      this.record({ type: "output" });
     }
     this.quietTimer ??= setTimeout(() => this.becameQuiet(), quietMs);
     this.quietTimer.refresh();
     if (!this.journal.crowded) this.recordScreenWithin(whileBusyMs);
   }
 
-  /** Journals now any change that has passed for an echo, so that the journal's position tells the whole truth. */
+  /** Journals now the latest keys and any change that has passed for their echo, so the position tells all. */
   settle(): void {
+    this.recordInput();
     if (this.quietTimer && !this.busy) this.recordScreen();
   }
 
   private sawSignal(signal: Signal): void {
     if (this.isRepeat(signal)) return;
     if (signal.type === "report" && signal.report.state === "blocked") this.dialogs++;
-    this.journal.append(signal);
+    this.record(signal);
     this.recordScreenWithin(afterSignalMs, true);
   }
 
@@ -99,6 +114,19 @@ export class Watcher {
     const fingerprint = JSON.stringify(screen);
     if (fingerprint === this.lastScreen && !evenIfSame) return;
     this.lastScreen = fingerprint;
-    this.journal.append({ type: "screen", screen, quiet: !this.busy });
+    this.record({ type: "screen", screen, quiet: !this.busy });
+  }
+
+  /** Keys come before their effects: one that answered a dialog must not look like the start of a draft. */
+  private record(entry: TerminalEntry): void {
+    this.recordInput();
+    this.journal.append(entry);
+  }
+
+  private recordInput(): void {
+    if (!this.inputTimer) return;
+    clearTimeout(this.inputTimer);
+    this.inputTimer = undefined;
+    this.journal.append({ type: "input", ...this.draft.take() });
   }
 }
