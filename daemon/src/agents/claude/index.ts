@@ -1,9 +1,69 @@
 import type { BuiltInAgent } from "../behaviour.ts";
+import { boxHasDraft } from "../common/input-box.ts";
+import { keys } from "../common/keys.ts";
+import { readUi } from "../common/reporting-ui.ts";
 import { acp } from "./acp.ts";
+import { command, headlessCommand } from "./command.ts";
+import { identify, inspect, latest } from "./conversations.ts";
 import { history } from "./history.ts";
+import { answerKeys, clearDraftKeys, promptKeys } from "./keys.ts";
+import { isLoggedIn } from "./login.ts";
+import { looks, withoutBackgroundShells } from "./looks.ts";
+import { checkProfile, profiles } from "./profiles.ts";
 
 export const claude: BuiltInAgent = {
-  definition: { id: "claude", name: "claude", commandTemplate: "claude -- {{prompt}}" },
-  capabilities: {},
-  overrides: { history, acp },
+  definition: {
+    id: "claude",
+    name: "Claude Code",
+    description: "Anthropic's coding agent",
+    commandTemplate: "claude --session-id {{id}} -- {{prompt}}",
+    continueTemplate: "claude -c",
+    resumeTemplate: "claude --resume {{id}}",
+    headlessTemplate: "claude -p --no-session-persistence --tools '' -- {{prompt}}",
+    acpCommand: "claude-agent-acp",
+    keyVariable: "ANTHROPIC_API_KEY",
+    keyUrl: "https://console.anthropic.com/settings/keys",
+  },
+  capabilities: { supportsActivityDetection: true, supportsYolo: true, supportsModel: true, supportsProfile: true },
+  overrides: {
+    command,
+    headlessCommand,
+
+    readState: (signals) => readUi(withoutBackgroundShells(signals), looks),
+    knowsWhenReady: () => true,
+    hasDraft: (signals) => boxHasDraft(signals, /^(Try "|Once fixed, send|Send a message to)/),
+    identify,
+
+    promptKeys,
+    answerKeys,
+    interruptKeys: () => [keys.escape],
+    clearDraftKeys,
+    // The Bash tool loads a snapshot of the user's shell before each command.
+    isBackgroundCommand: (commandLine) => commandLine.includes("/shell-snapshots/"),
+
+    inspect,
+    latest,
+    profiles,
+    checkProfile,
+    isLoggedIn,
+    loginCommand: "claude auth login",
+
+    locatingVariables: ["HOME", "CLAUDE_CONFIG_DIR"],
+    childMarkers: [
+      "AI_AGENT",
+      "CLAUDECODE",
+      "CLAUDE_PID",
+      "CLAUDE_CODE_CHILD_SESSION",
+      "CLAUDE_CODE_ENTRYPOINT",
+      "CLAUDE_CODE_EXECPATH",
+      "CLAUDE_CODE_MESSAGING_*",
+      "CLAUDE_CODE_SESSION_*",
+      "CLAUDE_CODE_SSE_PORT",
+      // Switches transcripts off, and with them resume.
+      "CLAUDE_CODE_SKIP_PROMPT_HISTORY",
+    ],
+    packages: ["@anthropic-ai/claude-code", "@agentclientprotocol/claude-agent-acp@0.101.0"],
+    history,
+    acp,
+  },
 };

@@ -1,9 +1,53 @@
 import type { BuiltInAgent } from "../behaviour.ts";
+import { boxHasDraft } from "../common/input-box.ts";
+import { keys } from "../common/keys.ts";
+import { readUi } from "../common/reporting-ui.ts";
 import { acp } from "./acp.ts";
+import { command, headlessCommand } from "./command.ts";
+import { identify, inspect, latest } from "./conversations.ts";
 import { history } from "./history.ts";
+import { answerKeys, promptKeys } from "./keys.ts";
+import { isLoggedIn } from "./login.ts";
+import { looks } from "./looks.ts";
 
 export const codex: BuiltInAgent = {
-  definition: { id: "codex", name: "codex", commandTemplate: "codex -- {{prompt}}" },
-  capabilities: {},
-  overrides: { history, acp },
+  definition: {
+    id: "codex",
+    name: "Codex",
+    description: "OpenAI's coding agent",
+    commandTemplate: "codex -- {{prompt}}",
+    continueTemplate: "codex resume --last",
+    resumeTemplate: "codex resume {{id}}",
+    headlessTemplate: "codex exec --ephemeral --skip-git-repo-check -- {{prompt}}",
+    acpCommand: "codex-acp",
+    keyVariable: "CODEX_API_KEY",
+    keyUrl: "https://platform.openai.com/api-keys",
+  },
+  capabilities: { supportsActivityDetection: true, supportsYolo: true, supportsModel: true },
+  overrides: {
+    choosesId: () => false,
+    command,
+    headlessCommand,
+
+    readState: (signals) => readUi(signals, looks),
+    knowsWhenReady: () => true,
+    hasDraft: (signals) => boxHasDraft(signals, /^Ask Codex to do anything$/),
+    identify,
+
+    promptKeys,
+    dialogTitles: ["Action Required"],
+    answerKeys,
+    interruptKeys: () => [keys.escape],
+
+    inspect,
+    latest,
+    isLoggedIn,
+    loginCommand: "codex login",
+
+    locatingVariables: ["HOME", "CODEX_HOME", "CODEX_SQLITE_HOME"],
+    childMarkers: ["CODEX_CI", "CODEX_SANDBOX*", "CODEX_SESSION_ID", "CODEX_THREAD_ID"],
+    packages: ["@openai/codex", "@agentclientprotocol/codex-acp@2.13.0"],
+    history,
+    acp,
+  },
 };

@@ -13,9 +13,13 @@ export const keys = {
   ctrlU: "\x15",
 } as const;
 
-/** The pause keeps Enter from being read as part of the paste, and lets the runner give up if a dialog opens. */
-export function pasteAndSubmit(text: string, pauseMs = 150): KeyStep[] {
-  return [paste(text), { pauseMs }, keys.enter];
+export function pasteAndSubmit(text: string, pauseMs?: number): KeyStep[] {
+  return submitAfter(paste(text), pauseMs);
+}
+
+/** The pause keeps Enter from being read as part of the input, and lets the runner give up if a dialog opens. */
+export function submitAfter(input: string, pauseMs = 150): KeyStep[] {
+  return [input, { pauseMs }, keys.enter];
 }
 
 export function paste(text: string): string {

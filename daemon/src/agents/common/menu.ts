@@ -1,11 +1,11 @@
-import { AgentdError } from "@agentd/protocol";
+import { AgentdError, type WaitingFor } from "@agentd/protocol";
 import type { KeyStep, Screen } from "../../runner/link.ts";
 import type { Decision } from "../behaviour.ts";
 import { keys } from "./keys.ts";
 import { unboxed } from "./screen.ts";
 
 export interface MenuOption {
-  /** Its first line, without marker and number. */
+  /** Its first line, without marker, number and description. */
   label: string;
   number?: number;
   selected: boolean;
@@ -15,6 +15,8 @@ export interface MenuOption {
 export type Menu = MenuOption[];
 
 const numberedLine = /^\s*(?<marker>[❯›>●▸▶→]\s*)?(?<number>\d{1,2})[.)]\s+(?<label>\S.*)$/;
+/** Some menus put a description beside each option. */
+const description = /\s{2,}.*$/;
 const markedLine = /^\s*[❯›>●▸▶→]\s+(?=\S)/;
 
 /** The lowest list on the screen that counts up from 1. A reply can hold one too: first know that a dialog is open. */
@@ -23,7 +25,12 @@ export function readMenu(screen: Screen | undefined): Menu | undefined {
   for (const [row, line] of (screen?.lines ?? []).entries()) {
     const found = numberedLine.exec(unboxed(line))?.groups;
     if (!found?.label) continue;
-    const option = { label: found.label, number: Number(found.number), selected: Boolean(found.marker), row };
+    const option = {
+      label: found.label.replace(description, ""),
+      number: Number(found.number),
+      selected: Boolean(found.marker),
+      row,
+    };
     if (option.number === 1) menu = [option];
     else if (option.number === menu.length + 1) menu.push(option);
   }
@@ -48,19 +55,27 @@ export function readPlainMenu(screen: Screen | undefined): Menu | undefined {
 }
 
 const approves = /^(yes|allow|approve|accept|trust|proceed|continue)\b/i;
-const lasts = /\b(always|don['’]t ask|remember|session|all|future|switch to)\b/i;
+const lasts = /\b(always|don['’]t ask|remember|session|all|future|auto-accept|accept edits)\b/i;
+/** Such an option switches off all further asking, which is more than any approval gives. */
+const changesMode = /\b(auto mode|bypass|clear context)\b/i;
 const denies = /^(no|deny|reject|decline|cancel|quit|exit|don['’]t)\b/i;
 
 /** The option that carries out a decision, found by its words and never by its position. */
 export function optionFor(decision: Decision, menu: Menu): MenuOption | undefined {
   switch (decision.type) {
     case "approve":
-      return menu.find(({ label }) => approves.test(label) && lasts.test(label) === Boolean(decision.always));
+      return menu
+        .filter(({ label }) => approves.test(label) && !changesMode.test(label))
+        .find(({ label }) => lasts.test(label) === Boolean(decision.always));
     case "deny":
       return menu.find(({ label }) => denies.test(label));
     case "answer":
       return optionNamed(decision.text, menu);
   }
+}
+
+export function offersAlways(menu: Menu): boolean {
+  return optionFor({ type: "approve", always: true }, menu) !== undefined;
 }
 
 /** The option with this text, else the one with this number. */
@@ -76,6 +91,11 @@ export function requireOption(decision: Decision, menu: Menu): MenuOption {
   if (option) return option;
   const offered = menu.map(({ label }) => `"${label}"`).join(", ");
   throw new AgentdError("UNSUPPORTED", `The dialog has no such choice. It offers ${offered}. Attach to pick one.`);
+}
+
+/** Like `requireOption`. Trust is always remembered, so there `always` asks for nothing more. */
+export function requireChoice(decision: Decision, { kind }: WaitingFor, menu: Menu): MenuOption {
+  return requireOption(decision.type === "approve" && kind === "trust" ? { type: "approve" } : decision, menu);
 }
 
 /** The option's digit, for a menu that takes one as a choice. */

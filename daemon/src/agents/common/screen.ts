@@ -18,6 +18,12 @@ export function unboxed(line: string): string {
   return line.replace(/^(\s*)[│┃║]/, "$1 ").replace(/\s*[│┃║]?$/, "");
 }
 
+/** The block of text that comes last before a row. */
+export function paragraphAbove({ lines }: Screen, row: number): string {
+  const above = lines.slice(0, row).map((line) => (isRule(line) ? "" : unboxed(line)));
+  return oneLine(above.join("\n").trimEnd().split("\n\n").at(-1) ?? "");
+}
+
 export function isRule(line: string): boolean {
   return /^\s*[─-╿▀▄]{8,}\s*$/.test(line);
 }

@@ -22,7 +22,10 @@ export const setup = {
 
   configure(instance, { url, trusted }) {
     const projects = trusted ? { [instance.project]: { hasTrustDialogAccepted: true } } : {};
-    instance.write("home/.claude.json", JSON.stringify({ hasCompletedOnboarding: true, projects }));
+    instance.write(
+      "home/.claude.json",
+      JSON.stringify({ hasCompletedOnboarding: true, hasSeenAutoDefaultNudge: true, projects }),
+    );
     instance.write("home/.claude/settings.json", JSON.stringify({ permissions: { defaultMode: "default" } }));
     return {
       ANTHROPIC_BASE_URL: url,

@@ -1,0 +1,28 @@
+import type { Command, HeadlessRequest, LaunchRequest } from "../behaviour.ts";
+import { mergeArguments } from "../common/arguments.ts";
+import { withPrompt } from "../common/first-prompt.ts";
+
+/** Claude runs a word such as `update` as a subcommand even after `--`, so a prompt like that is typed instead. */
+const couldBeSubcommand = /^[a-z][a-z-]*$/;
+
+export function command(request: LaunchRequest): Command {
+  const { definition, prompt, model, profile, yolo } = request;
+  const args = mergeArguments(request.args, [
+    { names: ["--model"], value: model },
+    { names: ["--agent"], value: profile },
+    { names: ["--dangerously-skip-permissions"], on: yolo },
+  ]);
+  const carried = couldBeSubcommand.test(prompt ?? "") ? undefined : prompt;
+  return withPrompt(definition.executable ?? "claude", [...conversation(request), ...args], carried);
+}
+
+function conversation({ mode, nativeId }: LaunchRequest): string[] {
+  if (mode === "continue") return ["-c"];
+  return nativeId ? [mode === "new" ? "--session-id" : "--resume", nativeId] : [];
+}
+
+export function headlessCommand({ definition, prompt, model }: HeadlessRequest): Command {
+  const withoutTools = ["-p", "--no-session-persistence", "--strict-mcp-config", "--tools", ""];
+  const args = mergeArguments(withoutTools, [{ names: ["--model"], value: model }]);
+  return withPrompt(definition.executable ?? "claude", args, prompt);
+}

@@ -1,0 +1,63 @@
+import type { WaitingFor } from "@agentd/protocol";
+import type { KeyStep } from "../../runner/link.ts";
+import type { Decision } from "../behaviour.ts";
+import { readInputBox } from "../common/input-box.ts";
+import { keys, paste, pasteAndSubmit, submitAfter, withoutKeys } from "../common/keys.ts";
+import {
+  type Menu,
+  type MenuOption,
+  moveOrConfirm,
+  optionNamed,
+  pressNumber,
+  requireChoice,
+  requireOption,
+} from "../common/menu.ts";
+import type { Signals } from "../signals.ts";
+import { checkbox, freeTextOption, isModelsQuestion, readDialog } from "./looks.ts";
+
+/** Claude hands a larger paste to the model in `<pasted_content>` tags, as material rather than as the request. */
+const smallPaste = /[^\n]{1,300}(?:\n[^\n]{0,300})?|\n/gu;
+/** Claude redraws after each paste, so a longer text goes in one. */
+const mostPastes = 100;
+
+export function promptKeys(text: string): KeyStep[] {
+  // Enter after a backslash would begin a new line. Claude trims the space.
+  const whole = withoutKeys(text).replace(/\\$/, "\\ ");
+  const pieces = whole.match(smallPaste) ?? [];
+  return pieces.length > mostPastes ? pasteAndSubmit(whole) : submitAfter(pieces.map(paste).join(""));
+}
+
+/** Ctrl-U takes a line, and then the line break before it. */
+export function clearDraftKeys({ screen }: Signals): KeyStep[] {
+  const box = readInputBox(screen);
+  return box?.filled ? [keys.ctrlU.repeat(2 * box.lines.length)] : [];
+}
+
+export function answerKeys(decision: Decision, request: WaitingFor, { screen }: Signals): KeyStep[] | undefined {
+  const dialog = readDialog(screen);
+  if (dialog && decision.type === "deny") return [keys.escape];
+  if (!dialog?.menu) return undefined;
+
+  const { menu, title } = dialog;
+  const freeText = isModelsQuestion(title) ? freeTextOption(menu) : undefined;
+  if (decision.type !== "answer" || !freeText) return pressNumber(requireChoice(decision, request, menu), menu);
+  return tick(decision.text, menu) ?? chooseOrType(decision.text, menu, freeText);
+}
+
+function chooseOrType(answer: string, menu: Menu, freeText: MenuOption): KeyStep[] {
+  const option = optionNamed(answer, menu.slice(0, menu.indexOf(freeText)));
+  // While the text field is selected, a digit would be typed into it.
+  if (option) return freeText.selected ? moveOrConfirm(option, menu) : pressNumber(option, menu);
+  if (!freeText.selected) return moveOrConfirm(freeText, menu);
+  return freeText.label.replace(checkbox, "").startsWith("Type something") ? pasteAndSubmit(answer) : [keys.enter];
+}
+
+/** For a question that takes several options, as in `Red, Green`: one tick at a time, then on to the next page. */
+function tick(answer: string, menu: Menu): KeyStep[] | undefined {
+  if (!checkbox.test(menu[0]?.label ?? "")) return undefined;
+  const plain = menu.map((option) => ({ ...option, label: option.label.replace(checkbox, "") }));
+  const names = optionNamed(answer, plain) ? [answer] : answer.split(",");
+  const wanted = names.map((name) => requireOption({ type: "answer", text: name }, plain).row);
+  const wrong = menu.find(({ label, row }) => label.startsWith("[ ]") === wanted.includes(row));
+  return wrong ? pressNumber(wrong, menu) : [keys.right];
+}

@@ -1,0 +1,47 @@
+import { existsSync } from "node:fs";
+import { readdir, readFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { AgentdError, type Profile } from "@agentd/protocol";
+import { parse } from "yaml";
+import { object, text } from "../../history/reading/json.ts";
+import type { Place } from "../behaviour.ts";
+import { history } from "./history.ts";
+
+const builtIn = ["claude", "claude-code-guide", "Explore", "general-purpose", "Plan", "statusline-setup"];
+
+/** Claude's custom agents. The nearest wins where two have one name. */
+export async function profiles({ cwd, env }: Place): Promise<Profile[]> {
+  const user = join(history.home(env), "agents");
+  const project = upToRepository(cwd).map((folder) => join(folder, ".claude/agents"));
+  const found = await Promise.all([
+    ...project.filter((folder) => folder !== user).map((folder) => profilesIn(folder, "project")),
+    profilesIn(user, "user"),
+  ]);
+  return found.flat().filter((profile, index, all) => all.findIndex(({ id }) => id === profile.id) === index);
+}
+
+export async function checkProfile(profile: string, place: Place): Promise<void> {
+  const known = [...(await profiles(place)).map(({ id }) => id), ...builtIn];
+  const isPlugins = profile.includes(":");
+  if (isPlugins || known.includes(profile)) return;
+  throw new AgentdError("PROFILE_NOT_FOUND", `Claude Code has no agent "${profile}". It has: ${known.join(", ")}.`);
+}
+
+function upToRepository(folder: string): string[] {
+  const isTop = folder === dirname(folder) || existsSync(join(folder, ".git"));
+  return isTop ? [folder] : [folder, ...upToRepository(dirname(folder))];
+}
+
+async function profilesIn(folder: string, scope: Profile["scope"]): Promise<Profile[]> {
+  const names = await readdir(folder, { recursive: true }).catch(() => []);
+  const paths = names.filter((name) => name.endsWith(".md")).map((name) => join(folder, name));
+  const read = await Promise.allSettled(paths.sort().map((path) => readProfile(path, scope)));
+  return read.flatMap((result) => (result.status === "fulfilled" && result.value) || []);
+}
+
+async function readProfile(path: string, scope: Profile["scope"]): Promise<Profile | undefined> {
+  const frontMatter = /^\ufeff?---\r?\n(.*?)\r?\n---/s.exec(await readFile(path, "utf8"))?.[1];
+  const fields = object(parse(frontMatter ?? ""));
+  const name = text(fields.name);
+  return name ? { id: name, name, description: text(fields.description), scope, path } : undefined;
+}

@@ -1,0 +1,69 @@
+import type { Screen } from "../../runner/link.ts";
+import { readInputBox } from "../common/input-box.ts";
+import { type Menu, offersAlways, readMenu } from "../common/menu.ts";
+import { isOpening, type Looks, lastEntry, type Request } from "../common/reporting-ui.ts";
+import { oneLine, paragraphAbove, shows } from "../common/screen.ts";
+import type { Reading, Signals } from "../signals.ts";
+
+export const looks: Looks = { dialog, ending, busy };
+
+export const freeTextLabel = "None of the above";
+
+/** The menu of the open dialog. The transcript marks prompts with the same sign, so a footer must follow. */
+export function openMenu(screen: Screen | undefined): Menu | undefined {
+  if (readInputBox(screen) || !shows(screen, ["enter", "Enter", "esc"], 3)) return undefined;
+  const menu = readMenu(screen);
+  return menu?.some(({ selected }) => selected) ? menu : undefined;
+}
+
+function dialog(screen: Screen): Request | undefined {
+  if (readInputBox(screen)) return undefined;
+  if (shows(screen, "This conversation is open in another app", 4)) {
+    return { kind: "question", summary: "This conversation is open in another app" };
+  }
+  if (shows(screen, "Welcome to Codex") && shows(screen, ["Sign in", "signing in", "API key"])) {
+    return { kind: "auth", summary: "Sign in to Codex" };
+  }
+  const menu = openMenu(screen);
+  const row = menu?.[0]?.row;
+  if (!menu || row === undefined) return undefined;
+  if (shows(screen, ["Trust this folder?", "Do you trust the contents"])) {
+    return { kind: "trust", summary: "Trust this folder?" };
+  }
+
+  const asks = screen.lines.slice(0, row).findLastIndex((line) => /^ {2}Would you like to /.test(line));
+  if (menu[0]?.label.startsWith("Yes, ") && !shows(screen, "enter to submit", 2)) {
+    return {
+      kind: "permission",
+      summary: subject(screen.lines.slice(Math.max(asks, 0), row)),
+      canAlways: offersAlways(menu),
+    };
+  }
+  const summary = paragraphAbove(screen, row).replace(/^Question \d+\/\d+( \(\d+ unanswered\))? /, "");
+  return {
+    kind: "question",
+    summary,
+    options: menu.map(({ label }) => label).filter((label) => label !== freeTextLabel),
+  };
+}
+
+/** The command that a permission is asked for, or else all that the dialog says. */
+function subject(lines: string[]): string {
+  const command = lines.findIndex((line) => /^\s*\$ /.test(line));
+  return oneLine(lines.slice(Math.max(command, 0)).join(" ")).replace(/^\$ /, "Run: ");
+}
+
+function ending(screen: Screen): Pick<Reading, "outcome" | "error"> | undefined {
+  const entry = lastEntry(screen);
+  if (!entry.startsWith("■ ")) return undefined;
+  return entry.includes("Conversation interrupted")
+    ? { outcome: "cancelled" }
+    : { outcome: "failed", error: entry.slice(2) };
+}
+
+function busy(signals: Signals): "title" | "screen" | undefined {
+  const { title, screen } = signals;
+  if (shows(screen, "esc to interrupt)", 8)) return "screen";
+  // The title also spins while Codex starts.
+  return !isOpening(signals) && /^[\u2800-\u28ff]/.test(title?.text ?? "") ? "title" : undefined;
+}

@@ -1,0 +1,94 @@
+import type { Screen, StatusReport } from "../../runner/link.ts";
+import type { Reading, Signals } from "../signals.ts";
+import { readInputBox } from "./input-box.ts";
+import { decidingReport, readReports, sendsReports } from "./reports.ts";
+import { oneLine } from "./screen.ts";
+
+export type Request = NonNullable<Reading["waitingFor"]>;
+
+/** How to recognise on one agent's screen what its reports leave out. */
+export interface Looks {
+  /** The dialog that covers the input box. */
+  dialog(screen: Screen): Request | undefined;
+  /** As much of a request as its report gives better than the screen. */
+  reported?(report: StatusReport): Partial<Request> | undefined;
+  /** How the latest turn ended, where that was not well. */
+  ending(screen: Screen): Pick<Reading, "outcome" | "error"> | undefined;
+  /** For a version without reports: the source that shows it at work. */
+  busy(signals: Signals): "title" | "screen" | undefined;
+}
+
+/** How long the screen may lag behind a report. */
+const drawMs = 1000;
+/** After this long, an idle agent whose input box is not recognised is taken at its word. */
+const firstDrawMs = 5000;
+
+/** The state of an agent that sends OSC 7501 reports, or in older versions does not. */
+export function readUi(signals: Signals, looks: Looks): Reading | undefined {
+  const report = decidingReport(signals);
+  const reading = readReports(signals);
+  if (!report || !reading) return readUnreported(signals, looks);
+
+  const screen = signals.screen && signals.screen.at >= report.at ? signals.screen : undefined;
+  if (reading.activity === "idle") return readRest(reading, report.at, screen, signals, looks);
+  if (!reading.waitingFor || reading.waitingFor.kind === "auth") return reading;
+
+  const { previous, quiet } = signals;
+  const drawn = (screen && looks.dialog(screen)) ?? (previous?.waitingFor?.summary ? previous.waitingFor : undefined);
+  const summary = drawn?.summary ?? (screen && quiet ? report.message : undefined);
+  return { ...reading, waitingFor: { ...reading.waitingFor, ...drawn, summary, ...looks.reported?.(report) } };
+}
+
+/** Agents also report `idle` before their input box is drawn, and while a picker covers it. */
+function readRest(idle: Reading, at: number, screen: Screen | undefined, signals: Signals, looks: Looks): Reading {
+  const { now, quiet, previous } = signals;
+  const settled = screen !== undefined && quiet;
+  // A turn that ends badly leaves its error on the screen, or its prompt in the input box.
+  if (idle.outcome && previous?.activity === "working" && !settled && now < at + drawMs) {
+    return { ...previous, recheckAt: at + drawMs };
+  }
+
+  const dialog = screen && (settled || previous?.source === "screen") && looks.dialog(screen);
+  if (dialog) return { activity: "waiting", source: "screen", waitingFor: dialog };
+  if (isOpening(signals) && !readInputBox(screen) && now < at + firstDrawMs) {
+    return { activity: "starting", source: idle.source, recheckAt: at + firstDrawMs };
+  }
+  const error = idle.outcome === "failed" ? (idle.error ?? (screen && looks.ending(screen)?.error)) : undefined;
+  return { ...idle, error };
+}
+
+/** Before the first report, where some start-up dialogs come, and in versions that send none. */
+function readUnreported(signals: Signals, looks: Looks): Reading | undefined {
+  const { screen, quiet, now, promptTypedAt } = signals;
+  const dialog = screen && looks.dialog(screen);
+  if (dialog) return { activity: "waiting", source: "screen", waitingFor: dialog };
+  if (sendsReports(signals)) return undefined;
+
+  const busy = looks.busy(signals);
+  if (busy) return { activity: "working", source: busy };
+  // A quick turn can come and go between two looks at the screen.
+  const justPrompted = promptTypedAt !== undefined && now < promptTypedAt + drawMs;
+  if (justPrompted && !quiet) return { activity: "working", source: "output" };
+  if (screen && quiet && readInputBox(screen)) return { activity: "idle", source: "screen", ...looks.ending(screen) };
+  return signals.previous ? undefined : { activity: "starting", source: "output" };
+}
+
+/** The last entry of the transcript above the input box: a line in the first column, and those indented below it. */
+export function lastEntry(screen: Screen): string {
+  const above = screen.lines.slice(0, (readInputBox(screen)?.row ?? 1) - 1);
+  return oneLine(
+    above
+      .slice(
+        Math.max(
+          0,
+          above.findLastIndex((line) => /^[^\s\w]/.test(line)),
+        ),
+      )
+      .join(" "),
+  );
+}
+
+/** Whether the agent is still on its way to its first input box. */
+export function isOpening({ previous }: Signals): boolean {
+  return !previous || previous.activity === "starting" || previous.waitingFor?.kind === "trust";
+}
