@@ -12,6 +12,7 @@ export const pinnedBin = join(root, "test/agents/node_modules/.bin");
  * - `tools.shell(command)`, `tools.question(text, options)`: the agent's own tool calls, as `{ name, input }`
  * - `configure(instance, { url, trusted })`: writes its settings under the throwaway HOME, and returns its variables
  * - `newConversation`: the command that begins another conversation
+ * - `afterRefusedKey`: the state after a 401, if not `idle`; `asksForTrust: false` if it has no trust dialog
  */
 export const setups = Object.values(import.meta.glob("./setups/*.ts", { eager: true })).map(({ setup }) => setup);
 

@@ -35,6 +35,10 @@ export class ScriptedModel {
     return this.#mock.getRequests();
   }
 
+  get lastToolResult() {
+    return textOf(this.turns.at(-1).request.messages.findLast(({ role }) => role === "tool"));
+  }
+
   start() {
     return this.#mock.start();
   }

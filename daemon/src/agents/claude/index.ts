@@ -1,7 +1,6 @@
 import type { BuiltInAgent } from "../behaviour.ts";
-import { boxHasDraft } from "../common/input-box.ts";
 import { keys } from "../common/keys.ts";
-import { readUi } from "../common/reporting-ui.ts";
+import { isBoxTaken, readUi } from "../common/reporting-ui.ts";
 import { acp } from "./acp.ts";
 import { command, headlessCommand } from "./command.ts";
 import { identify, inspect, latest } from "./conversations.ts";
@@ -31,7 +30,7 @@ export const claude: BuiltInAgent = {
 
     readState: (signals) => readUi(withoutBackgroundShells(signals), looks),
     knowsWhenReady: () => true,
-    hasDraft: (signals) => boxHasDraft(signals, /^(Try "|Once fixed, send|Send a message to)/),
+    hasDraft: (signals) => isBoxTaken(signals, /^(Try "|Once fixed, send|Send a message to)/),
     identify,
 
     promptKeys,

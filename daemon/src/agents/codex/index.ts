@@ -1,7 +1,6 @@
 import type { BuiltInAgent } from "../behaviour.ts";
-import { boxHasDraft } from "../common/input-box.ts";
 import { keys } from "../common/keys.ts";
-import { readUi } from "../common/reporting-ui.ts";
+import { isBoxTaken, readUi } from "../common/reporting-ui.ts";
 import { acp } from "./acp.ts";
 import { command, headlessCommand } from "./command.ts";
 import { identify, inspect, latest } from "./conversations.ts";
@@ -31,7 +30,7 @@ export const codex: BuiltInAgent = {
 
     readState: (signals) => readUi(signals, looks),
     knowsWhenReady: () => true,
-    hasDraft: (signals) => boxHasDraft(signals, /^Ask Codex to do anything$/),
+    hasDraft: (signals) => isBoxTaken(signals, /^Ask Codex to do anything$/),
     identify,
 
     promptKeys,

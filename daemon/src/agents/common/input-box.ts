@@ -1,5 +1,4 @@
 import type { Screen } from "../../runner/link.ts";
-import type { Signals } from "../signals.ts";
 
 export interface InputBox {
   /** The row of its first line. */
@@ -27,14 +26,6 @@ export function readInputBox(screen: Screen | undefined): InputBox | undefined {
   if (isMenu) return undefined;
   const cursorMoved = cursor.row === row ? cursor.column > column : cursor.row > row && cursor.row < end;
   return { row, lines: content, filled: sign === "!" || content.length > 1 || (cursorMoved && content[0] !== "") };
-}
-
-/** The screen knows better than a count of keys, some of which went to dialogs. */
-export function boxHasDraft({ screen, draftLength }: Signals, placeholder?: RegExp): boolean {
-  const box = readInputBox(screen);
-  if (!box) return draftLength > 0;
-  const [text = ""] = box.lines;
-  return box.filled || (draftLength > 0 && text !== "" && !placeholder?.test(text));
 }
 
 function betweenRules(lines: string[]): [number, number] | undefined {

@@ -1,6 +1,5 @@
 import type { AgentDefinition } from "@agentd/protocol";
-import type { Screen } from "../../runner/link.ts";
-import type { Reading, Signals } from "../signals.ts";
+import type { Json, Reading, Signals } from "../signals.ts";
 import { lastLines, oneLine, unboxed } from "./screen.ts";
 
 const linesSearched = 5;
@@ -9,19 +8,26 @@ const silentStartMs = 2000;
 
 /** The state of a program that sends no reports: from its output, and once that is quiet, from its patterns. */
 export function readPatterns(signals: Signals, definition: AgentDefinition): Reading {
-  const { screen, quiet, now, startedAt } = signals;
+  const { screen, quiet, now, startedAt, previous } = signals;
+  const memo = previous?.memo;
+  if (!quiet) return { ...busy(signals, "output"), memo };
   if (!screen && now < startedAt + silentStartMs) {
     return { activity: "starting", source: "output", recheckAt: startedAt + silentStartMs };
   }
-  if (screen && !quiet) return busy(signals, "output");
 
-  const question = matchingLine(screen, usable(definition.activityPatterns?.askingPatterns));
-  if (question !== undefined) {
-    return { activity: "waiting", source: "screen", waitingFor: { kind: "question", summary: question } };
+  const lines = screen ? lastLines(screen, linesSearched) : [];
+  const asking = lastMatch(lines, usable(definition.activityPatterns?.askingPatterns));
+  const question = lines.slice(asking).join("\n");
+  if (asking >= 0 && !wasAnswered(question, memo)) {
+    const summary = oneLine(unboxed(lines[asking] ?? ""));
+    const isSame = previous?.activity === "waiting" && typeof memo === "string" && question.startsWith(memo);
+    const waitingFor = { kind: "question", summary: isSame ? previous.waitingFor?.summary : summary } as const;
+    return { activity: "waiting", source: "screen", waitingFor, memo: isSame ? memo : question };
   }
+
   const ready = readyPatterns(definition);
-  if (ready.length === 0) return { activity: "idle", source: "output" };
-  return matchingLine(screen, ready) === undefined ? busy(signals, "screen") : { activity: "idle", source: "screen" };
+  if (ready.length > 0 && lastMatch(lines, ready) < 0) return { ...busy(signals, "screen"), memo };
+  return { activity: "idle", source: ready.length > 0 ? "screen" : "output", memo };
 }
 
 export function readyPatterns(definition: AgentDefinition): string[] {
@@ -34,10 +40,14 @@ function busy({ resumed, previous }: Signals, source: string): Reading {
   return { activity: loading ? "starting" : "working", source };
 }
 
-function matchingLine(screen: Screen | undefined, patterns: string[]): string | undefined {
-  const lines = screen ? lastLines(screen, linesSearched) : [];
-  const line = lines.findLast((text) => patterns.some((pattern) => text.includes(pattern)));
-  return line === undefined ? undefined : oneLine(unboxed(line));
+/** A question that is still in view is over once its last line has an answer on it, and more lines follow. */
+function wasAnswered(question: string, asFirstSeen: Json): boolean {
+  if (typeof asFirstSeen !== "string" || !question.startsWith(asFirstSeen)) return false;
+  return /^.+\n/.test(question.slice(asFirstSeen.length));
+}
+
+function lastMatch(lines: string[], patterns: string[]): number {
+  return lines.findLastIndex((line) => patterns.some((pattern) => line.includes(pattern)));
 }
 
 function usable(patterns: string[] = []): string[] {

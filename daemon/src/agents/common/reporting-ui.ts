@@ -25,6 +25,20 @@ const firstDrawMs = 5000;
 
 /** The state of an agent that sends OSC 7501 reports, or in older versions does not. */
 export function readUi(signals: Signals, looks: Looks): Reading | undefined {
+  const reading = readReported(signals, looks);
+  const boxWasSeen = signals.previous?.memo === true || readInputBox(signals.screen) !== undefined;
+  return reading && { ...reading, memo: boxWasSeen };
+}
+
+/** The screen knows better than a count of keys. A box that is out of sight, as behind a pager, takes no prompt. */
+export function isBoxTaken({ screen, draftLength, previous }: Signals, placeholder: RegExp): boolean {
+  const box = readInputBox(screen);
+  if (!box) return draftLength > 0 || previous?.memo === true;
+  const [text = ""] = box.lines;
+  return box.filled || (draftLength > 0 && text !== "" && !placeholder.test(text));
+}
+
+function readReported(signals: Signals, looks: Looks): Reading | undefined {
   const report = decidingReport(signals);
   const reading = readReports(signals);
   if (!report || !reading) return readUnreported(signals, looks);

@@ -2,6 +2,7 @@ export const setup = {
   id: "claude",
   programs: ["claude", "claude-agent-acp"],
   newConversation: "/clear",
+  afterRefusedKey: "waiting:auth",
 
   tools: {
     shell: (command) => ({ name: "Bash", input: { command, description: "Scripted command" } }),
