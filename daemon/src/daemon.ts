@@ -6,7 +6,6 @@ import { modeHandlers } from "./acp/handlers.ts";
 import { agentHandlers } from "./agents/handlers.ts";
 import { eventHandlers } from "./events/handlers.ts";
 import { historyHandlers } from "./history/handlers.ts";
-import { installHandlers } from "./installs/handlers.ts";
 import { projectHandlers } from "./projects/handlers.ts";
 import { promptHandlers } from "./prompts/handlers.ts";
 import { afterReply, type Handlers } from "./rpc/handlers.ts";
@@ -83,7 +82,6 @@ export class Daemon {
       ...historyHandlers(services),
       ...projectHandlers(services),
       ...agentHandlers(services),
-      ...installHandlers(services),
       ...keyHandlers(services),
     };
   }

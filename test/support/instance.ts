@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { connect } from "@agentd/protocol";
+import { connect, hasEnded } from "@agentd/protocol";
 import { onTestFinished } from "vitest";
 import { gone, isAlive, processesWith } from "./processes.ts";
 
@@ -155,6 +155,23 @@ export class Instance {
     const isIt = (event) => event.thread?.key === now.key && matches(event.thread);
     isIt.toString = () => `for ${key} with ${wanted} (it was ${now.state})`;
     return (await this.event(isIt, { since, timeout })).thread;
+  }
+
+  /** The prompt, once it has ended. */
+  async ended({ id }) {
+    return (await this.event(({ prompt }) => prompt?.id === id && hasEnded(prompt))).prompt;
+  }
+
+  /** Sends a prompt, and gives it once it has ended. */
+  async converse(thread, text, params = {}) {
+    return this.ended((await this.call("prompt/send", { thread, text, ...params })).prompt);
+  }
+
+  /** The daemon's files in which a text stands. */
+  filesHolding(text) {
+    const files = readdirSync(this.state, { recursive: true }).map((path) => join(this.state, path));
+    const holds = (file) => statSync(file, { throwIfNoEntry: false })?.isFile() && readFileSync(file).includes(text);
+    return files.filter(holds);
   }
 
   async killDaemon(signal = "SIGKILL") {

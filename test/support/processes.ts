@@ -20,6 +20,14 @@ export async function gone(pid, timeout = 30_000) {
   }
 }
 
+/** The nearest ancestor of a process whose command line holds a text. */
+export function parentOf(pid, text) {
+  const ps = (field, of) => execFileSync("ps", ["-ww", "-o", `${field}=`, "-p", String(of)], { encoding: "utf8" });
+  const parent = Number(ps("ppid", pid));
+  if (parent <= 1 || parent === process.pid) throw new Error(`No ancestor of ${pid} runs ${text}`);
+  return ps("command", parent).includes(text) ? parent : parentOf(parent, text);
+}
+
 /** The processes that have a test's own folder in their arguments or environment. */
 export function processesWith(folder) {
   const all = process.platform === "linux" ? fromProc() : fromPs();

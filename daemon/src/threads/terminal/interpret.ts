@@ -7,8 +7,7 @@ type TerminalStep = Step<TerminalMemory>;
 
 /** How long an idle agent may sit on a prompt. */
 const takenWithinMs = 30_000;
-const commandDoneAfterMs = 1500;
-const argumentDoneAfterMs = 10_000;
+const noTurnAfterMs = 2000;
 /** An interrupted agent needs a moment to put the prompt back in its input box. */
 const afterCancelMs = 500;
 
@@ -110,8 +109,7 @@ function requestOf({ memory, run }: TerminalStep, reading: Reading, open?: Waiti
 function pendingDeadline(memory: TerminalMemory): number | undefined {
   const { pending } = memory;
   if (pending?.at === undefined || readingOf(memory)?.activity !== "idle") return undefined;
-  const patience = !pending.needsNoTurn ? takenWithinMs : pending.carried ? argumentDoneAfterMs : commandDoneAfterMs;
-  return Math.max(pending.at, memory.since) + patience;
+  return Math.max(pending.at, memory.since) + (pending.needsNoTurn ? noTurnAfterMs : takenWithinMs);
 }
 
 function giveUpWaiting(step: TerminalStep): void {
