@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { hasCode, type Warning } from "@agentd/protocol";
 import type { Services } from "../services.ts";
+import { Listeners } from "../util/listeners.ts";
 import { type Config, readConfig, withDefaults } from "./config.ts";
 import { FileWarnings } from "./file-warnings.ts";
 import { JsonDocument } from "./json-document.ts";
@@ -14,7 +15,7 @@ export class Settings {
   current: Config = withDefaults({});
   private readonly file: UserFile;
   private readonly problems: FileWarnings;
-  private readonly listeners = new Set<() => void>();
+  private readonly listeners = new Listeners();
   private unwatch?: () => Promise<void>;
 
   constructor(private readonly deps: Pick<Services, "paths" | "log" | "db" | "events">) {
@@ -35,8 +36,7 @@ export class Settings {
   }
 
   onChange(listener: () => void): () => void {
-    this.listeners.add(listener);
-    return () => this.listeners.delete(listener);
+    return this.listeners.add(listener);
   }
 
   warnings(): Warning[] {
@@ -78,6 +78,6 @@ export class Settings {
   private use(config: Config): void {
     if (isDeepStrictEqual(config, this.current)) return;
     this.current = config;
-    for (const listener of this.listeners) listener();
+    this.listeners.emit();
   }
 }

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, realpathSync, renameSync, rmSync, statSync, w
 import { basename, dirname } from "node:path";
 import { AgentdError, messageOf } from "@agentd/protocol";
 import { watch } from "chokidar";
+import { storageFailed } from "../util/files.ts";
 import { JsonDocument } from "./json-document.ts";
 
 const largestFile = 4 * 1024 * 1024;
@@ -26,10 +27,7 @@ export class UserFile {
       renameSync(draft, target);
     } catch (error) {
       rmSync(draft, { force: true });
-      throw new AgentdError(
-        "STORAGE_FAILED",
-        `Cannot write ${target}: ${messageOf(error)}. Free some space or make its folder writable.`,
-      );
+      throw storageFailed(target, messageOf(error));
     }
   }
 

@@ -23,6 +23,7 @@ export class Git {
   async run(...args: string[]): Promise<string> {
     const file = findExecutable("git", this.env);
     if (!file) throw new AgentdError("EXECUTABLE_NOT_FOUND", "git is not on the PATH. Install it, and try again.");
+    if (args.some((arg) => arg.includes("\0"))) throw new AgentdError("GIT_FAILED", "git takes no NUL character.");
     const env = { ...withoutGitLocation(this.env), GIT_TERMINAL_PROMPT: "0", GIT_OPTIONAL_LOCKS: "0" };
     return new Promise((resolve, reject) => {
       const options = { cwd: this.cwd, env, timeout: timeoutMs, maxBuffer: 64 * 1024 * 1024 };

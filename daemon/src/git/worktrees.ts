@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { AgentdError, hasCode, type Warning, type Worktree } from "@agentd/protocol";
 import pLimit from "p-limit";
 import type { Env } from "../agents/behaviour.ts";
@@ -10,15 +10,7 @@ import { runBounded } from "../util/run-bounded.ts";
 import { timestampBranch, unusedBranch } from "./branch-names.ts";
 import { Git, withoutGitLocation } from "./git.ts";
 import { unsavedWork } from "./unsaved-work.ts";
-
-export interface WorktreeRequest {
-  cwd: string;
-  /** Checked out if it exists, else created. Default: `task-<timestamp>`. */
-  branch?: string;
-  /** Where a new branch starts. Default: HEAD. */
-  base?: string;
-  env: Env;
-}
+import { planWorktree, type WorktreeRequest } from "./worktree-plan.ts";
 
 export interface NewWorktree {
   /** The directory in the worktree that corresponds to the request's. */
@@ -37,7 +29,7 @@ export class Worktrees {
 
   /** Throws what `create` would, before anything slow is done. */
   async check(request: WorktreeRequest): Promise<void> {
-    await plan(request);
+    await planWorktree(request);
   }
 
   async create(request: WorktreeRequest): Promise<NewWorktree> {
@@ -46,7 +38,7 @@ export class Worktrees {
   }
 
   /** Throws WORK_WOULD_BE_LOST, with a list of it. */
-  async assertRemovable(worktree: Worktree, _branch?: string): Promise<void> {
+  async assertRemovable(worktree: Worktree): Promise<void> {
     const record = this.record(worktree);
     if (!record || (!existsSync(worktree.path) && !existsSync(worktree.repository))) return;
     const losses = await unsavedWork(worktree, record.ownBranch, this.deps.environments.from()).catch((error) => {
@@ -61,7 +53,7 @@ export class Worktrees {
   }
 
   /** Removes the worktree, and its branch if that was made with it. Does nothing to one that agentd did not make. */
-  async remove(worktree: Worktree, _branch: string | undefined, { force = false }: { force?: boolean }): Promise<void> {
+  async remove(worktree: Worktree, { force = false }: { force?: boolean }): Promise<void> {
     const record = this.record(worktree);
     if (!record) return;
     if (!force) await this.assertRemovable(worktree);
@@ -70,7 +62,7 @@ export class Worktrees {
   }
 
   private async add(request: WorktreeRequest): Promise<Omit<NewWorktree, "warnings">> {
-    const { git, repository, prefix, base, branchExists } = await plan(request);
+    const { git, repository, prefix, base, branchExists } = await planWorktree(request);
     const branch = request.branch ?? unusedBranch(timestampBranch(), await git.branches());
     const worktree = { path: this.unusedPath(repository, branch), repository, base };
     const { path } = worktree;
@@ -119,55 +111,6 @@ export class Worktrees {
     );
     return row && { ownBranch: row.made_branch ? row.branch : undefined };
   }
-}
-
-interface Plan {
-  git: Git;
-  /** The main checkout, which outlasts any worktree that the request came from. */
-  repository: string;
-  /** The request's directory, relative to its checkout. */
-  prefix: string;
-  base: string;
-  branchExists: boolean;
-}
-
-async function plan({ cwd, branch, base, env }: WorktreeRequest): Promise<Plan> {
-  const git = new Git(cwd, env);
-  const refuse = (message: string): AgentdError => new AgentdError("INVALID_PARAMS", message);
-  const common = await git.run("rev-parse", "--git-common-dir").catch((error) => {
-    throw hasCode(error, "GIT_FAILED") ? refuse(`A worktree needs a git repository. ${error.message}`) : error;
-  });
-  const gitFolder = resolve(realpathSync(cwd), common);
-  const repository = basename(gitFolder) === ".git" ? dirname(gitFolder) : gitFolder;
-
-  // git would expand `@{-1}` to another branch's name.
-  if (
-    branch !== undefined &&
-    (branch.includes("\0") || (await git.ask("check-ref-format", "--branch", branch)) !== branch)
-  ) {
-    throw refuse(`"${branch}" is not a valid branch name. Use letters, digits, "-" and "/", as in "fix/login".`);
-  }
-  const tip = branch && (await git.commitOf(`refs/heads/${branch}`));
-  if (tip) {
-    if (base) throw refuse(`The branch "${branch}" exists already. Leave out --base to use it, or choose a new name.`);
-    const place = await git.run("for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`);
-    if (place) throw refuse(`The branch "${branch}" is checked out at ${place}. Work there, or choose another name.`);
-  }
-  const commit = tip || (!base?.includes("\0") && (await git.commitOf(base ?? "HEAD")));
-  if (!commit) {
-    throw refuse(
-      base === undefined
-        ? `${repository} has no commit yet for a worktree to start from. Make one first.`
-        : `"${base}" is not a commit of ${repository}. Give a branch, a tag or a hash.`,
-    );
-  }
-  return {
-    git,
-    repository,
-    prefix: await git.run("rev-parse", "--show-prefix"),
-    base: commit,
-    branchExists: Boolean(tip),
-  };
 }
 
 async function discard({ path, repository }: Worktree, branch: string | undefined, env: Env): Promise<void> {

@@ -24,7 +24,8 @@ export async function runHeadless({ agent, prompt, model, timeoutMs, signal, ...
     const [cwd, scratchDir] = [join(root, "empty"), join(root, "scratch")];
     await Promise.all([mkdir(cwd, 0o700), mkdir(scratchDir, 0o700)]);
     const env = { ...withoutGitLocation(run.env), PWD: cwd, OLDPWD: cwd, GIT_CEILING_DIRECTORIES: root };
-    if ((await behaviour.isLoggedIn?.({ cwd, env })) === false) throw notLoggedIn(agent);
+    const hasKey = definition.keyVariable && run.env[definition.keyVariable];
+    if (!hasKey && (await behaviour.isLoggedIn?.({ cwd, env })) === false) throw notLoggedIn(agent);
     const command = await behaviour.headlessCommand({ definition, prompt, model, cwd, env, scratchDir });
     return await runBounded({ ...command, cwd, env: { ...env, ...command.env }, timeoutMs, signal });
   } finally {

@@ -6,6 +6,7 @@ import type { Env, RegisteredAgent } from "../agents/behaviour.ts";
 import { timestampBranch, unusedBranch } from "../git/branch-names.ts";
 import { Git } from "../git/git.ts";
 import type { Services } from "../services.ts";
+import type { Outcome } from "../util/run-bounded.ts";
 import { runHeadless } from "./headless.ts";
 import { type Names, question, readAnswer } from "./question.ts";
 import { provisionalTitle } from "./titles.ts";
@@ -34,7 +35,9 @@ const rememberedBranches = 200;
 
 /** Gives threads titles and branch names, by asking an agent headlessly. */
 export class Naming {
-  private readonly limit = pLimit(concurrentRuns);
+  /** A thread cannot start without its branch, so those runs do not queue behind the ones for titles. */
+  private readonly awaited = pLimit(concurrentRuns);
+  private readonly background = pLimit(concurrentRuns);
   private readonly closing = new AbortController();
   private readonly runs = new Set<Promise<unknown>>();
   /** Names that were handed out, and that git may not know yet. */
@@ -81,46 +84,33 @@ export class Naming {
   }
 
   private async ask(agent: RegisteredAgent, request: NamingRequest, branches: string[]): Promise<Names> {
-    const { model, timeoutMs } = this.deps.settings.current.metadata;
-    const env = this.deps.environments.forAgent(agent, request.env);
-    const prompt = question(request.prompt, branches);
-    // Someone is waiting for a branch name, so its time in the queue counts too.
-    const patience = request.wantsBranch ? timeoutMs : undefined;
-    const { stdout, stderr, failure } = await this.inTurn(patience, (waitedMs) =>
-      runHeadless({ agent, prompt, model, env, timeoutMs: timeoutMs - waitedMs, signal: this.closing.signal }),
-    );
-    const names = readAnswer(this.deps.keys.redact(stdout));
-    const isComplete = (names?.title || !request.wantsTitle) && (names?.branch || !request.wantsBranch);
-    if (names && isComplete && !failure) return names;
-    const said = this.deps.keys.redact(stripVTControlCharacters((failure && stderr.trim()) || stdout));
-    const detail = said
-      .replace(/[\s\p{Cc}]+/gu, " ")
-      .trim()
-      .slice(-200);
-    const what = failure ?? "gave no usable answer";
-    throw new AgentdError(
-      "AGENT_FAILED",
-      `Asked for a name, ${agent.definition.name} ${what}${detail ? `: ${detail}` : "."}`,
-    );
+    const { keys } = this.deps;
+    const { stdout, stderr, failure } = await this.run(agent, question(request.prompt, branches), request);
+    const names = failure ? undefined : readAnswer(keys.redact(stdout));
+    if (names && (names.title || !request.wantsTitle) && (names.branch || !request.wantsBranch)) return names;
+    const said = lastWords(keys.redact((failure && stderr.trim()) || stdout));
+    const what = `Asked for a name, ${agent.definition.name} ${failure ?? "gave no usable answer"}`;
+    throw new AgentdError("AGENT_FAILED", said ? `${what}: ${said}` : `${what}.`);
   }
 
-  /** Runs the work once there is room. With `patienceMs` it gives up waiting then, and tells the work how long it waited. */
-  private inTurn<T>(patienceMs: number | undefined, work: (waitedMs: number) => Promise<T>): Promise<T> {
+  private run(agent: RegisteredAgent, prompt: string, { env, wantsBranch }: NamingRequest): Promise<Outcome> {
+    const { settings, environments } = this.deps;
+    const { model, timeoutMs } = settings.current.metadata;
+    const { signal } = this.closing;
+    const queue = wantsBranch ? this.awaited : this.background;
     const busy = new AgentdError("LIMIT_REACHED", "Too many other threads are being named.");
-    if (this.limit.pendingCount >= mostWaiting) return Promise.reject(busy);
-    const queuedAt = Date.now();
-    return new Promise((resolve, reject) => {
-      const timer = patienceMs === undefined ? undefined : setTimeout(() => reject(busy), patienceMs);
-      const run = this.limit(() => {
-        clearTimeout(timer);
-        const waitedMs = timer ? Math.floor((Date.now() - queuedAt) / 100) * 100 : 0;
-        if (waitedMs >= (patienceMs ?? Number.POSITIVE_INFINITY)) throw busy;
-        this.closing.signal.throwIfAborted();
-        return work(waitedMs);
-      });
-      this.runs.add(run);
-      run.then(resolve, reject).finally(() => this.runs.delete(run));
+    if (queue.pendingCount >= mostWaiting) throw busy;
+
+    const deadline = Date.now() + timeoutMs;
+    const run = queue(() => {
+      signal.throwIfAborted();
+      // Where someone waits, the time in the queue counts. The runs ahead have earlier deadlines, so that holds.
+      const leftMs = wantsBranch ? deadline - Date.now() : timeoutMs;
+      if (leftMs <= 0) throw busy;
+      return runHeadless({ agent, prompt, model, env: environments.forAgent(agent, env), timeoutMs: leftMs, signal });
     });
+    this.runs.add(run);
+    return run.finally(() => this.runs.delete(run));
   }
 
   private promise(wanted: string, branches: string[]): string {
@@ -128,4 +118,11 @@ export class Naming {
     this.promised = [branch, ...this.promised].slice(0, rememberedBranches);
     return branch;
   }
+}
+
+function lastWords(output: string): string {
+  return stripVTControlCharacters(output)
+    .replace(/[\s\p{Cc}]+/gu, " ")
+    .trim()
+    .slice(-200);
 }

@@ -46,9 +46,11 @@ export class KeyStore {
     }
   }
 
+  /** Also works on JSON text, where a key may stand escaped. */
   redact(text: string): string {
     return [...[...this.sealed.keys()].flatMap((agent) => this.read(agent) ?? []), ...this.retired]
       .filter((key) => key.length >= shortestRealKey)
+      .flatMap((key) => [key, JSON.stringify(key).slice(1, -1)])
       .sort((a, b) => b.length - a.length)
       .reduce((rest, key) => rest.replaceAll(key, "[redacted]"), text);
   }

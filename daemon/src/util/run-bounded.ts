@@ -58,7 +58,7 @@ export function runBounded({ file, args, cwd, env, timeoutMs, signal, onStderr }
     };
     let timer = setTimeout(() => {
       outcome.timedOut = true;
-      end(`did not finish within ${timeoutMs / 1000} s`);
+      end(`did not finish within ${Math.round(timeoutMs / 100) / 10} s`);
       child.kill("SIGKILL");
     }, timeoutMs);
     const finish = (): void => {

@@ -1,0 +1,108 @@
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { createInstance } from "../support/instance.ts";
+import { initRepository } from "../support/repository.ts";
+
+function setUp(config = {}) {
+  const instance = createInstance({
+    config,
+    agents: [{ id: "idler", commandTemplate: ": {{prompt}}; exec sleep 600" }],
+  });
+  const request = { cwd: instance.project, env: instance.env, agent: "idler", prompt: "work" };
+  return {
+    instance,
+    git: initRepository(instance),
+    start: (params) => instance.start({ ...request, ...params }),
+    remove: ({ key }, force = false) => instance.call("thread/delete", { thread: key, force }),
+    request,
+  };
+}
+
+test("a thread runs in a set-up worktree, which archive keeps and delete removes", async () => {
+  const { instance, git, start, remove } = setUp({ worktree: { setup: 'cp "$AGENTD_REPOSITORY/.env" .' } });
+  instance.write("project/.env", "A=1");
+  const base = git("rev-parse HEAD");
+  git("commit --allow-empty -m second");
+
+  const thread = await start({ cwd: join(instance.project, "src"), branch: "fix/$(x)'y", base: "HEAD~1" });
+  const { path } = thread.worktree;
+  expect(thread).toMatchObject({ cwd: join(path, "src"), branch: "fix/$(x)'y" });
+  expect(git("rev-parse HEAD", path)).toBe(base);
+  expect(readFileSync(join(path, ".env"), "utf8")).toBe("A=1");
+
+  await instance.call("thread/archive", { thread: thread.key });
+  expect(existsSync(path)).toBe(true);
+  await remove(thread);
+  expect(existsSync(path)).toBe(false);
+  expect(git("branch")).toBe("* main");
+});
+
+test("delete names the work that would be lost, until it is merged or forced", async () => {
+  const { instance, git, start, remove } = setUp();
+  const thread = await start({ branch: "feature" });
+  const { path } = thread.worktree;
+  const refusal = (text) => ({ code: "WORK_WOULD_BE_LOST", message: expect.stringMatching(text) });
+
+  git("config status.showUntrackedFiles no");
+  writeFileSync(join(path, "notes.txt"), "unsaved");
+  await expect(remove(thread)).rejects.toMatchObject(refusal(/1 uncommitted change:.*notes\.txt.*--force/s));
+  expect((await instance.thread(thread.key)).state).not.toBe("stopped");
+
+  git("add .", path);
+  git("commit -m notes", path);
+  git("update-ref refs/remotes/origin/feature HEAD", path);
+  await expect(remove(thread)).rejects.toMatchObject(refusal(/1 unmerged commit:\n {2}\w+ notes/));
+
+  git("merge feature");
+  git("checkout --detach", path);
+  git("commit --allow-empty -m adrift", path);
+  await expect(remove(thread)).rejects.toMatchObject(refusal(/1 unmerged commit:\n {2}\w+ adrift/));
+
+  await remove(thread, true);
+  expect(existsSync(path)).toBe(false);
+});
+
+test("delete leaves a checkout or branch that agentd did not make", async () => {
+  const { instance, git, start, remove } = setUp();
+  git("worktree add ../own -b own");
+  git("branch older");
+  await remove(await start({ cwd: join(instance.dir, "own") }), true);
+  expect(existsSync(join(instance.dir, "own/src/main.txt"))).toBe(true);
+
+  const thread = await start({ branch: "older" });
+  git("commit --allow-empty -m kept", thread.cwd);
+  await remove(thread);
+  expect(git("log -1 --format=%s older")).toBe("kept");
+});
+
+test("worktrees asked for at once differ, and one that was removed by hand can be deleted", async () => {
+  const { git, start, remove } = setUp();
+  const threads = await Promise.all([start({ worktree: true }), start({ worktree: true })]);
+  expect(threads[0].cwd).not.toBe(threads[1].cwd);
+  rmSync(threads[0].cwd, { recursive: true });
+  for (const thread of threads) await remove(thread);
+  expect(git("branch")).toBe("* main");
+  expect(git("worktree list").split("\n")).toHaveLength(1);
+});
+
+test("a request that git cannot meet makes nothing, and a failed set-up is a warning", async () => {
+  const { instance, git, start, request } = setUp({ worktree: { setup: "echo no lock file >&2; exit 3" } });
+  mkdirSync(join(instance.dir, "plain"));
+  for (const [params, message] of [
+    [{ branch: "--force" }, "not a valid branch name"],
+    [{ branch: "a..b" }, "not a valid branch name"],
+    [{ branch: "main" }, "is checked out at"],
+    [{ branch: "main/sub" }, "cannot create"],
+    [{ base: "--all" }, "is not a commit"],
+    [{ worktree: true, cwd: join(instance.dir, "plain") }, "needs a git repository"],
+  ]) {
+    await expect(start(params)).rejects.toThrow(message);
+  }
+  expect(git("branch")).toBe("* main");
+
+  const { warnings } = await instance.call("thread/start", { ...request, worktree: true });
+  expect(warnings).toEqual([
+    { code: "WORKTREE_SETUP_FAILED", message: expect.stringMatching(/code 3.*no lock file/s) },
+  ]);
+});
