@@ -1,6 +1,8 @@
+import { AgentdError, type Thread } from "@agentd/protocol";
 import { argument, defineCommand } from "../frame/command.ts";
 import { usageError } from "../frame/usage.ts";
 import { threadRef } from "../frame/values.ts";
+import { howItEnded, shortKey } from "../render/thread.ts";
 
 export const attach = defineCommand({
   name: "attach",
@@ -15,8 +17,21 @@ export const attach = defineCommand({
   ],
   async run({ ref }, cli) {
     const thread = await cli.thread(ref);
+    if (!thread.capabilities.attach) throw notAttachable(thread);
     if (!cli.interactive) throw usageError('attach needs a terminal. In a script, use "logs -f", "send" or "events".');
     const { attachThread } = await import("../threads/attach.ts");
     await attachThread(cli, thread);
   },
 });
+
+function notAttachable(thread: Thread): AgentdError {
+  const key = shortKey(thread.key);
+  if (thread.external) {
+    return new AgentdError(
+      "THREAD_LIVE_ELSEWHERE",
+      `${key} is running outside agentd. "agentctl logs -f ${key}" follows it.`,
+    );
+  }
+  const next = thread.capabilities.resume ? `"agentctl resume ${key}" goes on.` : `"agentctl logs ${key}" prints it.`;
+  return new AgentdError("THREAD_NOT_LIVE", `${howItEnded(thread)} ${next}`);
+}

@@ -1,4 +1,5 @@
 import type { CommandGroup } from "../frame/command.ts";
+import { acp } from "./acp.ts";
 import { agentAdd, agentEdit, agentRemove } from "./agent-edit.ts";
 import { agentList, agentShow } from "./agent-list.ts";
 import { answer } from "./answer.ts";
@@ -29,11 +30,12 @@ import { send } from "./send.ts";
 import { show } from "./show.ts";
 import { stop } from "./stop.ts";
 import { switchThread } from "./switch.ts";
+import { top } from "./top.ts";
 import { wait } from "./wait.ts";
 
 export const commandGroups: CommandGroup[] = [
   { title: "Start and come back", commands: [newThread, attach, continueThread, resume] },
-  { title: "Look", commands: [list, show, logs, search, exportThread, projects, events] },
+  { title: "Look", commands: [list, top, show, logs, search, exportThread, projects, events] },
   { title: "Drive", commands: [send, wait, queue, queueRemove, queueClear, approve, deny, answer, interrupt] },
   {
     title: "Manage",
@@ -45,6 +47,7 @@ export const commandGroups: CommandGroup[] = [
       ...[agentList, agentShow, agentAdd, agentEdit, agentRemove],
       ...[keySet, keyList, keyRemove],
       ...[daemonStart, daemonStatus, daemonRestart, daemonStop, daemonLogs],
+      acp,
       completion(() => commandGroups.flatMap(({ commands }) => commands)),
     ],
   },

@@ -3,7 +3,6 @@ import {
   type AgentdEvent,
   type Client,
   connect,
-  hasCode,
   type Method,
   messageOf,
   type Params,
@@ -16,8 +15,6 @@ import { safe, safeJson } from "../render/safe.ts";
 import { errorStyle } from "../render/style.ts";
 import { exitCodes } from "./exit-codes.ts";
 import { daemonCommand, staleDaemonNote } from "./installation.ts";
-
-const mostAttempts = 5;
 
 /** What a command works with: the daemon, and the user's terminal or script. */
 export class Cli {
@@ -62,13 +59,7 @@ export class Cli {
 
   /** For a request that does no harm if it arrives twice: it is repeated if the daemon goes away before replying. */
   async insist<M extends Method>(method: M, params: Params<M>): Promise<Result<M>> {
-    for (let attempt = 1; ; attempt++) {
-      try {
-        return await this.request(method, params);
-      } catch (error) {
-        if (!hasCode(error, "CONNECTION_LOST") || attempt === mostAttempts) throw error;
-      }
-    }
+    return (await this.client()).insist(method, params);
   }
 
   /** Every event since this command connected, so that none that its own requests caused can be missed. */

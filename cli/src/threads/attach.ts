@@ -1,6 +1,49 @@
-import { AgentdError, type Thread } from "@agentd/protocol";
+import { setTimeout as delay } from "node:timers/promises";
+import { AgentdError, isLive, type Thread, type Warning } from "@agentd/protocol";
 import type { Cli } from "../frame/cli.ts";
+import { safe } from "../render/safe.ts";
+import { howItEnded, shortKey } from "../render/thread.ts";
+import { type AttachOutcome, attachTerminal } from "../terminal/attach.ts";
+import { latestOf } from "./watch.ts";
 
-export async function attachThread(_cli: Cli, thread: Thread): Promise<void> {
-  throw new AgentdError("UNSUPPORTED", `${thread.key} is running, but this build cannot attach to it.`);
+/** Long enough to read a warning before the agent's screen scrolls it away. */
+const readingTimeMs = 2000;
+const betweenAttachmentsMs = 50;
+const lastLinesShown = 15;
+
+/** Attaches, and says afterwards what became of the thread. `warnings` have just been printed. */
+export async function attachThread(cli: Cli, start: Thread, warnings: Warning[] = []): Promise<void> {
+  if (warnings.length > 0) await delay(readingTimeMs);
+  const { outcome, thread } = await followAttached(cli, start);
+  const key = shortKey(thread.key);
+  if (outcome === "detached") return cli.note(`Detached. The thread runs on; "agentctl attach ${key}" goes back.`);
+
+  if (thread.state !== "failed") {
+    return cli.note(`${howItEnded(thread)}${thread.capabilities.resume ? ` "agentctl resume ${key}" goes on.` : ""}`);
+  }
+  const { lastScreen = "" } = await cli.request("thread/get", { thread: thread.key });
+  const lastWords = safe(lastScreen).trim().split("\n").slice(-lastLinesShown).join("\n");
+  throw new AgentdError("THREAD_FAILED", `${howItEnded(thread)}${lastWords && ` Its last output:\n${lastWords}`}`);
+}
+
+/** Stays with a thread across `/clear` and changes of transport, until the user detaches or it ends. */
+export async function followAttached(cli: Cli, start: Thread): Promise<{ outcome: AttachOutcome; thread: Thread }> {
+  const client = await cli.client();
+  for (let thread = start; ; await delay(betweenAttachmentsMs)) {
+    const outcome = await (thread.transport === "acp" ? attachView(cli, thread) : attachTerminal(client, thread.key));
+    // Detaching works without the daemon.
+    if (outcome === "detached" && !client.connected) return { outcome, thread };
+    thread = await latestOf(cli, await cli.thread(thread.key));
+    if (outcome === "detached" || !isLive(thread)) return { outcome, thread };
+  }
+}
+
+async function attachView(cli: Cli, thread: Thread): Promise<AttachOutcome> {
+  const { attachConversation } = await import("../view/view.ts");
+  const { outcome, unread } = await attachConversation(cli, thread);
+  if (unread) {
+    cli.warn([unread]);
+    await delay(readingTimeMs);
+  }
+  return outcome;
 }

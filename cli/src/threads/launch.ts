@@ -47,7 +47,7 @@ export async function launch(
     cli.print({ ...latest, ...turn, warnings }, () => renderReply(turn));
   } else if (cli.interactive && !input.detach) {
     const { attachThread } = await import("./attach.ts");
-    await attachThread(cli, thread);
+    await attachThread(cli, thread, warnings);
   } else {
     cli.print({ ...thread, prompt, warnings }, () => oneLine(thread.key));
   }

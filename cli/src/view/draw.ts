@@ -1,0 +1,129 @@
+import type { Choice, Prompt, TerminalSize, Thread, WaitingFor } from "@agentd/protocol";
+import type { ConversationPane } from "../conversation/pane.ts";
+import { oneLine, safe } from "../render/safe.ts";
+import { spinnerFrame, spinnerFrameMs } from "../render/spinner.ts";
+import { style } from "../render/style.ts";
+import { alignColumns } from "../render/table.ts";
+import { stateBadge, titleOf } from "../render/thread.ts";
+import { usageSummary } from "../render/usage.ts";
+import { wrap } from "../render/width.ts";
+import type { Editor } from "../tui/editor.ts";
+import { fill, hints, lastRows, rule, spread } from "../tui/layout.ts";
+import type { Frame } from "../tui/screen.ts";
+
+export interface ViewState {
+  thread: Thread;
+  pane: ConversationPane;
+  editor: Editor;
+  /** The prompts that the agent has not taken. */
+  queue: Prompt[];
+  /** The agent's slash commands that the draft could become. */
+  suggestions: Choice[];
+  status: string;
+  detachKey: string;
+}
+
+const mostListed = 4;
+
+/** From the bottom up: hints, the input line, the state, what waits, and the conversation in the rest. */
+export function drawView(view: ViewState, { columns, rows }: TerminalSize): Frame {
+  const { thread, pane, editor } = view;
+  const { waitingFor, state } = thread;
+  const isBusy = state === "working" || state === "starting" || state === "restarting";
+  const label = waitingFor?.kind === "question" ? style.yellow("answer › ") : style.cyan("› ");
+  const input = editor.draw(label, columns, Math.max(1, Math.floor(rows / 4)));
+  const footer = view.status ? wrap(view.status, columns).slice(0, 3) : [keyHints(view, columns)];
+  const panels = [
+    ...queueLines(view.queue),
+    ...(waitingFor ? requestLines(view, waitingFor, { columns, rows: Math.floor(rows / 2) }) : []),
+    ...suggestionLines(view.suggestions),
+  ];
+  const badge = isBusy ? style.cyan(`${spinnerFrame()} ${state}`) : stateBadge(thread);
+  const divider = rule(pane.isScrolledBack ? `${badge}  ${style.yellow("↓ more below")}` : badge, columns);
+  const bottom = lastRows(
+    [...(panels.length > 0 ? ["", ...panels] : []), divider, ...input.lines, ...footer],
+    rows - 1,
+  );
+  const paneRows = rows - 1 - bottom.length;
+  return {
+    lines: [
+      header(thread, columns),
+      ...fill(pane.draw({ columns, rows: paneRows }, waitingFor?.toolCall), paneRows),
+      ...bottom,
+    ],
+    cursor: { ...input.cursor, row: rows - footer.length - input.lines.length + input.cursor.row },
+    staleAfterMs: isBusy ? spinnerFrameMs : undefined,
+  };
+}
+
+function header(thread: Thread, columns: number): string {
+  const { agent, mode, model, usage } = thread;
+  const facts = oneLine([agent, mode, model, usage && usageSummary(usage)].filter(Boolean).join(" · "));
+  return style.inverse(spread(` ${style.bold(titleOf(thread))}`, `${facts} `, columns));
+}
+
+function queueLines(queue: Prompt[]): string[] {
+  const lines = queue.slice(0, mostListed).map(({ state, text }) => {
+    const label = state === "queued" ? style.cyan("queued") : style.red("not delivered");
+    return `${label} ${style.dim(`› ${oneLine(text)}`)}`;
+  });
+  return queue.length > mostListed ? [...lines, style.dim(`… and ${queue.length - mostListed} more`)] : lines;
+}
+
+const requestTitles: Record<WaitingFor["kind"], string> = {
+  permission: "Allow this?",
+  trust: "Trust this?",
+  question: "Question",
+  auth: "The agent needs a key or a login",
+};
+
+function requestLines(view: ViewState, request: WaitingFor, { columns, rows }: TerminalSize): string[] {
+  const choices = (request.options ?? []).map((choice, index) => `${style.bold(`${index + 1}.`)} ${oneLine(choice)}`);
+  const body = wrap([safe(request.summary), ...choices].join("\n"), columns - 2);
+  const room = Math.max(2, rows - 2);
+  const shown = body.length > room ? [...body.slice(0, room - 1), style.red('… "agentctl show" has the rest')] : body;
+  const lines = [
+    style.bold(requestTitles[request.kind] ?? "Request"),
+    ...shown,
+    howToAnswer(view, request, columns - 2),
+  ];
+  return lines.map((line) => `${style.yellow("┃")} ${line}`);
+}
+
+function howToAnswer({ thread, editor }: ViewState, { kind, options, canAlways }: WaitingFor, columns: number): string {
+  if (kind === "auth") return style.dim(`Run "agentctl key set ${oneLine(thread.agent)}". Queued prompts are kept.`);
+  if (kind === "question") {
+    return hints(
+      [
+        ["enter", options?.length ? "send a number or your own words" : "send the answer"],
+        ["esc", "dismiss"],
+      ],
+      columns,
+    );
+  }
+  if (editor.text !== "") return style.dim("To answer, first send your draft or clear it with ctrl-c.");
+  return hints([["y", "allow"], canAlways !== false && ["!", "always allow"], ["n", "deny"]], columns);
+}
+
+function suggestionLines(commands: Choice[]): string[] {
+  return alignColumns(
+    commands
+      .slice(0, mostListed)
+      .map(({ id, description = "" }) => [style.cyan(`/${oneLine(id)}`), style.dim(oneLine(description))]),
+  );
+}
+
+function keyHints({ thread, pane, detachKey, suggestions }: ViewState, columns: number): string {
+  return hints(
+    [
+      [detachKey, "detach"],
+      suggestions.length > 0 && ["tab", "complete"],
+      thread.state === "working" && ["esc", "interrupt"],
+      ["ctrl-t", pane.isFolded ? "unfold" : "fold"],
+      thread.capabilities.modes && ["shift-tab", "mode"],
+      ["pgup", "scroll"],
+      ["ctrl-j", "new line"],
+    ],
+    columns,
+  );
+}

@@ -1,0 +1,197 @@
+import {
+  type Choice,
+  type Client,
+  isLive,
+  type Prompt,
+  type TerminalSize,
+  type Thread,
+  type Warning,
+} from "@agentd/protocol";
+import { ConversationPane } from "../conversation/pane.ts";
+import type { Cli } from "../frame/cli.ts";
+import { oneLine } from "../render/safe.ts";
+import type { AttachOutcome } from "../terminal/attach.ts";
+import { Editor } from "../tui/editor.ts";
+import type { Key } from "../tui/keyboard.ts";
+import { RequestKeys } from "../tui/request-keys.ts";
+import { type App, type Frame, Screen } from "../tui/screen.ts";
+import { Status } from "../tui/status.ts";
+import { drawView } from "./draw.ts";
+
+interface Parting {
+  outcome: AttachOutcome;
+  /** A notice that came just before the view closed, and likely says why. */
+  unread?: Warning;
+}
+
+const itemsKept = 1000;
+
+/** Shows an ACP thread until the user detaches, or it stops or leaves ACP. */
+export async function attachConversation(cli: Cli, thread: Thread): Promise<Parting> {
+  const { detachKey } = await cli.insist("terminal/settings", {});
+  return new ConversationView(cli, await cli.client(), thread, detachKey).run();
+}
+
+class ConversationView implements App {
+  private readonly screen = new Screen(this);
+  private readonly pane = new ConversationPane(itemsKept);
+  private readonly editor = new Editor();
+  private readonly leaving = new AbortController();
+  private readonly status: Status;
+  private readonly requestKeys: RequestKeys;
+  private queue = new Map<string, Prompt>();
+  private commands: Choice[] = [];
+  private parting: Parting = { outcome: "closed" };
+
+  constructor(
+    private readonly cli: Cli,
+    private readonly client: Client,
+    private thread: Thread,
+    private readonly detachKey: string,
+  ) {
+    this.status = new Status(client, this.screen.invalidate);
+    this.requestKeys = new RequestKeys(client, this.status);
+  }
+
+  async run(): Promise<Parting> {
+    this.screen.open();
+    try {
+      await Promise.race([this.followConversation(), this.followThread()]);
+      return this.parting;
+    } finally {
+      this.leaving.abort();
+      this.status.close();
+      this.screen.close();
+      if (this.editor.text.trim()) this.cli.note(`Not sent: ${this.editor.text}`);
+    }
+  }
+
+  draw(size: TerminalSize): Frame {
+    const { thread, pane, editor, suggestions, detachKey } = this;
+    this.requestKeys.shown = thread;
+    const queue = [...this.queue.values()];
+    return drawView({ thread, pane, editor, queue, suggestions, detachKey, status: this.status.line }, size);
+  }
+
+  press(key: Key): void {
+    const isEmpty = this.editor.text === "";
+    this.status.clear();
+    this.parting.unread = undefined;
+    if (key.name === this.detachKey || (key.name === "ctrl-d" && isEmpty)) {
+      this.parting = { outcome: "detached" };
+      this.leaving.abort();
+    } else if (!(isEmpty && this.requestKeys.press(key))) {
+      (this.bindings.get(key.name) ?? (() => this.type(key)))();
+    }
+  }
+
+  private readonly bindings = new Map<string, () => void>([
+    ["enter", () => this.status.watch(this.submit())],
+    ["escape", () => this.backOut()],
+    ["ctrl-c", () => this.clearOrBackOut()],
+    ["ctrl-t", () => this.pane.toggleFolding()],
+    ["up", () => this.pane.scroll(-1, "lines")],
+    ["down", () => this.pane.scroll(1, "lines")],
+    ["pageup", () => this.pane.scroll(-1, "pages")],
+    ["pagedown", () => this.pane.scroll(1, "pages")],
+    ["tab", () => this.completeCommand()],
+    ["shift-tab", () => this.status.watch(this.nextMode())],
+  ]);
+
+  private async followConversation(): Promise<void> {
+    const options = { attach: true, limit: itemsKept, signal: this.leaving.signal };
+    for await (const changes of this.client.conversation(this.thread.key, options)) {
+      this.pane.apply(changes);
+      this.screen.invalidate();
+    }
+  }
+
+  private async followThread(): Promise<void> {
+    const { key } = this.thread;
+    for await (const event of this.client.events({ signal: this.leaving.signal })) {
+      if (event.type === "snapshot") {
+        const { prompts } = await this.cli.insist("prompt/list", { thread: key });
+        this.queue = new Map();
+        for (const prompt of prompts) this.track(prompt);
+        this.thread = event.threads.find((thread) => thread.key === key) ?? (await this.cli.thread(key));
+      } else if (event.type === "thread.updated" && event.thread.key === key) {
+        this.thread = event.thread;
+      } else if ("prompt" in event && event.prompt.thread === key) {
+        this.track(event.prompt);
+      } else if (event.type === "thread.notice" && event.key === key) {
+        this.status.say(event.notice.message);
+        this.parting.unread = event.notice;
+      } else if (event.type === "thread.deleted" && event.key === key) {
+        return;
+      }
+      // Attaching wakes a suspended thread.
+      if (this.thread.transport !== "acp" || !(isLive(this.thread) || this.thread.stopReason === "suspended")) return;
+      this.screen.invalidate();
+    }
+  }
+
+  private track(prompt: Prompt): void {
+    const isUndelivered = prompt.state === "queued" || (prompt.state === "failed" && !prompt.deliveredAt);
+    if (isUndelivered) this.queue.set(prompt.id, prompt);
+    else this.queue.delete(prompt.id);
+  }
+
+  private type(key: Key): void {
+    this.editor.press(key);
+    if (this.editor.text === "/") this.status.watch(this.loadCommands());
+  }
+
+  private async submit(): Promise<void> {
+    const { text } = this.editor;
+    if (text.trim() === "") return;
+    const { key: thread, waitingFor } = this.requestKeys.shown ?? this.thread;
+    this.editor.text = "";
+    this.pane.scrollToEnd();
+    try {
+      if (waitingFor?.kind === "question")
+        await this.cli.request("thread/answer", { thread, request: waitingFor.id, text });
+      // Someone who types a slash command here means it.
+      else await this.cli.insist("prompt/send", { thread, text, raw: true, id: crypto.randomUUID() });
+    } catch (error) {
+      this.editor.text = text + this.editor.text;
+      throw error;
+    }
+  }
+
+  private clearOrBackOut(): void {
+    if (this.editor.text !== "") this.editor.text = "";
+    else if (this.thread.state === "idle") this.status.say(`${this.detachKey} detaches; the thread runs on.`);
+    else this.backOut();
+  }
+
+  private backOut(): void {
+    const { key: thread, waitingFor, capabilities } = this.requestKeys.shown ?? this.thread;
+    if (this.pane.isScrolledBack) this.pane.scrollToEnd();
+    else if (capabilities.deny && waitingFor?.kind !== "auth")
+      this.status.watch(this.cli.request("thread/deny", { thread, request: waitingFor?.id }));
+    else if (capabilities.interrupt) this.status.watch(this.cli.request("thread/interrupt", { thread }));
+  }
+
+  private get suggestions(): Choice[] {
+    const typed = /^\/(\S*)$/.exec(this.editor.text)?.[1];
+    return typed === undefined ? [] : this.commands.filter(({ id }) => id.startsWith(typed));
+  }
+
+  private async loadCommands(): Promise<void> {
+    this.commands = (await this.cli.request("thread/options", { thread: this.thread.key })).commands;
+  }
+
+  private completeCommand(): void {
+    const [first] = this.suggestions;
+    if (first) this.editor.text = `/${oneLine(first.id)} `;
+  }
+
+  private async nextMode(): Promise<void> {
+    const thread = this.thread.key;
+    const { modes, mode } = await this.cli.request("thread/options", { thread });
+    const next = modes[(modes.findIndex(({ id }) => id === mode) + 1) % modes.length];
+    if (!next) return this.status.say("This agent offers no modes.");
+    await this.cli.request("thread/setMode", { thread, mode: next.id });
+    this.status.say([`Mode: ${next.name}`, next.description].filter(Boolean).join(". "));
+  }
+}
