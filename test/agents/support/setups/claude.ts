@@ -27,7 +27,8 @@ export const setup = {
       "home/.claude.json",
       JSON.stringify({ hasCompletedOnboarding: true, hasSeenAutoDefaultNudge: true, projects }),
     );
-    instance.write("home/.claude/settings.json", JSON.stringify({ permissions: { defaultMode: "default" } }));
+    const settings = { permissions: { defaultMode: "default" }, skipDangerousModePermissionPrompt: true };
+    instance.write("home/.claude/settings.json", JSON.stringify(settings));
     return {
       ANTHROPIC_BASE_URL: url,
       ANTHROPIC_AUTH_TOKEN: "made-up-token",
