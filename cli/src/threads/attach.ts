@@ -40,9 +40,9 @@ export async function followAttached(cli: Cli, start: Thread): Promise<{ outcome
 
 async function attachView(cli: Cli, thread: Thread): Promise<AttachOutcome> {
   const { attachConversation } = await import("../view/view.ts");
-  const { outcome, unread } = await attachConversation(cli, thread);
-  if (unread) {
-    cli.warn([unread]);
+  const { outcome, notice } = await attachConversation(cli, thread);
+  if (notice) {
+    cli.warn([notice]);
     await delay(readingTimeMs);
   }
   return outcome;

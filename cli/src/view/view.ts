@@ -20,8 +20,8 @@ import { drawView } from "./draw.ts";
 
 interface Parting {
   outcome: AttachOutcome;
-  /** A notice that came just before the view closed, and likely says why. */
-  unread?: Warning;
+  /** Why the thread left ACP, which the user had no time to read. */
+  notice?: Warning;
 }
 
 const itemsKept = 1000;
@@ -41,7 +41,8 @@ class ConversationView implements App {
   private readonly requestKeys: RequestKeys;
   private queue = new Map<string, Prompt>();
   private commands: Choice[] = [];
-  private parting: Parting = { outcome: "closed" };
+  private outcome: AttachOutcome = "closed";
+  private notice: Warning | undefined;
 
   constructor(
     private readonly cli: Cli,
@@ -57,7 +58,7 @@ class ConversationView implements App {
     this.screen.open();
     try {
       await Promise.race([this.followConversation(), this.followThread()]);
-      return this.parting;
+      return { outcome: this.outcome, notice: this.thread.transport === "acp" ? undefined : this.notice };
     } finally {
       this.leaving.abort();
       this.status.close();
@@ -76,9 +77,9 @@ class ConversationView implements App {
   press(key: Key): void {
     const isEmpty = this.editor.text === "";
     this.status.clear();
-    this.parting.unread = undefined;
+    this.notice = undefined;
     if (key.name === this.detachKey || (key.name === "ctrl-d" && isEmpty)) {
-      this.parting = { outcome: "detached" };
+      this.outcome = "detached";
       this.leaving.abort();
     } else if (!(isEmpty && this.requestKeys.press(key))) {
       (this.bindings.get(key.name) ?? (() => this.type(key)))();
@@ -120,7 +121,7 @@ class ConversationView implements App {
         this.track(event.prompt);
       } else if (event.type === "thread.notice" && event.key === key) {
         this.status.say(event.notice.message);
-        this.parting.unread = event.notice;
+        this.notice = event.notice;
       } else if (event.type === "thread.deleted" && event.key === key) {
         return;
       }
