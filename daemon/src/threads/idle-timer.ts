@@ -5,6 +5,9 @@ import { isResumable, resumesById } from "./view.ts";
 
 type Deps = Pick<Services, "settings" | "presence" | "locks" | "supervisor" | "log">;
 
+/** The kernel counts start times in ticks. */
+const startTimeErrorMs = 20;
+
 /** Suspends a run that has been left alone for the idle timeout. Returns the timer's end. */
 export function watchIdleness(deps: Deps, run: ActiveRun): () => void {
   const { settings, presence, locks, supervisor, log } = deps;
@@ -49,7 +52,9 @@ async function hasBackgroundCommand(run: ActiveRun): Promise<boolean> {
   const { processes } = await run.runner.request("descendants", {});
   const { isBackgroundCommand } = run.agent.behaviour;
   const { readyAt = 0 } = run.record;
-  return processes.some(({ command, startedAt }) => isBackgroundCommand?.(command) ?? startedAt >= readyAt);
+  return processes.some(
+    ({ command, startedAt }) => isBackgroundCommand?.(command) ?? startedAt >= readyAt - startTimeErrorMs,
+  );
 }
 
 function canComeBack({ supervisor }: Deps, run: ActiveRun): Promise<boolean> {

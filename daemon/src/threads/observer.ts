@@ -14,6 +14,8 @@ export class ThreadObserver implements Observer {
   constructor(
     private readonly deps: Services,
     private readonly run: ActiveRun,
+    /** When it was seen, or a little earlier. */
+    private readonly at: number = Date.now(),
   ) {}
 
   activity(activity: "idle" | "working", stateSource: string): void {
@@ -72,9 +74,8 @@ export class ThreadObserver implements Observer {
   }
 
   private stateChanged(atRest: boolean): void {
-    const now = Date.now();
     const { readyAt } = this.run.record;
-    this.run.amend({ touchedAt: now, readyAt: readyAt ?? now, ...(atRest && { rollBackTo: undefined }) });
+    this.run.amend({ touchedAt: Date.now(), readyAt: readyAt ?? this.at, ...(atRest && { rollBackTo: undefined }) });
     if (readyAt === undefined) this.changed({ disconnectedAt: undefined });
   }
 }

@@ -149,15 +149,14 @@ export class ActiveRun implements Run<unknown, ProcessRequests> {
   private store(batch: Journaled<ProcessEntry>[]): void {
     const { db, keys, threads } = this.deps;
     const entries: typeof batch = this.thread.usesStoredKey ? JSON.parse(keys.redact(JSON.stringify(batch))) : batch;
-    const last = entries.at(-1);
-    if (!last) return;
+    const [first, last] = [entries[0], entries.at(-1)];
+    if (!first || !last) return;
     this.step((step) => {
-      const [first] = entries;
-      if (first?.type === "spawned") threads.update(this.key, { pid: first.pid });
+      if (first.type === "spawned") threads.update(this.key, { pid: first.pid });
       this.driver.apply(entries, step);
       db.run("UPDATE runs SET position = ? WHERE id = ?", last.position, this.id);
       if (last.type === "exited") settleExit(this.deps, this, last);
-    });
+    }, first.at);
   }
 
   private saveChanges(): void {
@@ -175,12 +174,12 @@ export class ActiveRun implements Run<unknown, ProcessRequests> {
     }
   }
 
-  private step(change: (step: Step<unknown>) => void): void {
+  private step(change: (step: Step<unknown>) => void, at?: number): void {
     const { db } = this.deps;
     if (this.ended) return;
     db.transaction(() => {
       const memory = this.memory;
-      change({ memory, run: this, observe: new ThreadObserver(this.deps, this) });
+      change({ memory, run: this, observe: new ThreadObserver(this.deps, this, at) });
       db.run("UPDATE runs SET memory = ?1 WHERE id = ?2 AND memory <> ?1", JSON.stringify(memory), this.id);
       db.afterCommit(() => this.steps.emit());
     });
