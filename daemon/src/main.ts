@@ -48,7 +48,7 @@ async function serve(paths: Paths): Promise<void> {
   });
   process.on("unhandledRejection", (error) => log.error({ err: error }, "Background work failed"));
 
-  const store = join(paths.state, "agentd.db");
+  const store = join(paths.state, "db", "agentd.db");
   const { db, setAside } = writing(store, () =>
     openStore(store, {
       effectFailed: (error) => log.error({ err: error }, "An effect of a change failed"),

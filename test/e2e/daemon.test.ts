@@ -43,7 +43,9 @@ test("it runs in the foreground, keeps its files private, and ends cleanly on SI
   expect(pid).toBe(daemon.pid);
   await instance.until((await instance.start({ agent: "scripted", prompt: "hi" })).key, (thread) => thread.lastTurn);
 
-  const open = readdirSync(instance.state, { recursive: true }).filter((path) => statSync(join(instance.state, path)).mode & 0o077);
+  const open = readdirSync(instance.state, { recursive: true }).filter(
+    (path) => statSync(join(instance.state, path)).mode & 0o077,
+  );
   expect(open).toEqual([]);
   daemon.kill("SIGTERM");
   expect(await once(daemon, "exit")).toEqual([0, null]);
@@ -54,7 +56,7 @@ describe("the store", () => {
   test("of a newer version is refused and left as it is", async () => {
     const instance = createInstance();
     await stopDaemon(instance);
-    const file = join(instance.state, "agentd.db");
+    const file = join(instance.state, "db/agentd.db");
     const db = new DatabaseSync(file);
     db.exec("PRAGMA user_version = 999");
     db.close();
@@ -68,8 +70,8 @@ describe("the store", () => {
     const { key } = await instance.start({ agent: "scripted", prompt: "permission", title: "Mine" });
     const { pid, waitingFor } = await instance.until(key, "waiting");
     await stopDaemon(instance);
-    writeFileSync(join(instance.state, "agentd.db"), "not a database, but precious".repeat(200));
-    rmSync(join(instance.state, "agentd.db-wal"), { force: true });
+    writeFileSync(join(instance.state, "db/agentd.db"), "not a database, but precious".repeat(200));
+    rmSync(join(instance.state, "db/agentd.db-wal"), { force: true });
 
     expect(await instance.thread(key)).toMatchObject({ pid, title: "Mine", waitingFor });
     expect((await instance.call("daemon/status")).warnings).toMatchObject([{ code: "STORE_DAMAGED" }]);
@@ -86,9 +88,14 @@ test("a subscription replays from a number, or says that it cannot and sends a s
   const since = await instance.seq();
   await instance.call("thread/rename", { thread: key, title: "Renamed" });
 
-  expect(await instance.event(({ type }) => type === "thread.updated", { since })).toMatchObject({ thread: { title: "Renamed" } });
+  expect(await instance.event(({ type }) => type === "thread.updated", { since })).toMatchObject({
+    thread: { title: "Renamed" },
+  });
   expect((await instance.call("events/subscribe", { since })).snapshot).toBeUndefined();
-  expect(await instance.call("events/subscribe", { since: 1e9 })).toMatchObject({ tooOld: true, snapshot: { threads: [{ key }] } });
+  expect(await instance.call("events/subscribe", { since: 1e9 })).toMatchObject({
+    tooOld: true,
+    snapshot: { threads: [{ key }] },
+  });
 });
 
 test("bad frames and params each get their own error, and other clients carry on", async () => {
@@ -102,14 +109,21 @@ test("bad frames and params each get their own error, and other clients carry on
   expect(await codes("Content-Length: 16777217\r\n\r\n")).toEqual(["MESSAGE_TOO_LARGE"]);
   expect(await codes(encodeFrame("{oops") + request(1, "initialize"))).toEqual(["INVALID_FRAME", "ok"]);
   expect(await codes(request(1, "thread/fly"))).toEqual(["UNKNOWN_METHOD"]);
-  expect(await codes([undefined, null, []].map((params, id) => request(id, "thread/list", params)).join(""))).toEqual(["ok", "ok", "ok"]);
+  expect(await codes([undefined, null, []].map((params, id) => request(id, "thread/list", params)).join(""))).toEqual([
+    "ok",
+    "ok",
+    "ok",
+  ]);
 
-  const refusal = (method, params) => bystander.request(method, params).catch(({ code, message }) => `${code} ${message}`);
+  const refusal = (method, params) =>
+    bystander.request(method, params).catch(({ code, message }) => `${code} ${message}`);
   expect(await refusal("thread/start", { cwd: 7 })).toMatch(/^INVALID_PARAMS .*cwd must be string/);
   expect(await refusal("thread/start", { cwd: "/", yollo: true })).toMatch(/^INVALID_PARAMS .*"yollo"/);
   expect(await refusal("thread/start", { cwd: "/no/such" })).toMatch(/^DIRECTORY_NOT_FOUND .*\/no\/such/);
   expect(await refusal("thread/start", { cwd: "/", agent: "clod" })).toMatch(/^AGENT_NOT_FOUND/);
-  expect(await refusal("thread/start", { cwd: "/", agent: "claude" })).toMatch(/^EXECUTABLE_NOT_FOUND .*agent install claude/);
+  expect(await refusal("thread/start", { cwd: "/", agent: "claude" })).toMatch(
+    /^EXECUTABLE_NOT_FOUND .*agent install claude/,
+  );
   expect(await refusal("thread/start", { cwd: "/", prompt: "rm -rf build" })).toMatch(/^NO_AGENT_INSTALLED/);
   expect((await bystander.request("thread/list", { scope: "all" })).threads).toEqual([]);
 });
@@ -121,7 +135,10 @@ test("a thread is found by key, native id, prefix, title or directory", async ()
   for (const thread of [key, nativeId, key.slice(0, 20), nativeId.slice(0, 10), "100% done; DROP", "."]) {
     expect((await instance.call("thread/get", { thread, cwd: `${instance.project}/` })).thread.key).toBe(key);
   }
-  await expect(instance.thread("scripted:")).rejects.toMatchObject({ code: "THREAD_AMBIGUOUS", message: expect.stringContaining(other.key) });
+  await expect(instance.thread("scripted:")).rejects.toMatchObject({
+    code: "THREAD_AMBIGUOUS",
+    message: expect.stringContaining(other.key),
+  });
   await expect(instance.thread("%")).rejects.toMatchObject({ code: "THREAD_NOT_FOUND" });
 });
 

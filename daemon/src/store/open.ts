@@ -1,5 +1,7 @@
 import { existsSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { AgentdError } from "@agentd/protocol";
+import { ensurePrivateFolder } from "../util/files.ts";
 import { isoTime } from "../util/time.ts";
 import { Database, type DatabaseHooks, isDamage } from "./database.ts";
 import { migrations } from "./migrations/index.ts";
@@ -14,6 +16,7 @@ export interface OpenedStore {
 const largestCheckedBytes = 16 * 1024 * 1024;
 
 export function openStore(path: string, hooks: Required<DatabaseHooks>): OpenedStore {
+  ensurePrivateFolder(dirname(path));
   const damageNote = `${path}.damaged`;
   let inUse = false;
   const open = (): Database =>

@@ -1,6 +1,14 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { join } from "node:path";
-import { AgentdError, hasCode, isLive, limits, type TerminalSize, type Transport } from "@agentd/protocol";
+import {
+  AgentdError,
+  hasCode,
+  isLive,
+  limits,
+  type TerminalSize,
+  type Transport,
+  type Warning,
+} from "@agentd/protocol";
 import type { Env, RegisteredAgent } from "../agents/behaviour.ts";
 import { findExecutable } from "../agents/executables.ts";
 import { currentBranch } from "../git/branch.ts";
@@ -21,6 +29,8 @@ export interface LaunchOrder {
   prompt?: NewPrompt & { id: string };
   size?: TerminalSize;
   rollBackTo?: Transport;
+  /** Published with the launch, and ahead of it. */
+  notices?: Warning[];
 }
 
 const defaultSize: TerminalSize = { columns: 120, rows: 40 };
@@ -136,12 +146,10 @@ export class Launcher {
     db.transaction(() => {
       const stored = threads.find(key);
       if (!stored || !isLive(stored)) this.assertRoom();
-      if (stored) {
-        if (stored.external) threads.update(key, { external: undefined, state: "stopped" });
-        threads.advance(key, "launch", patch);
-      } else {
-        threads.create({ ...thread, ...transition("stopped", "launch", patch) });
-      }
+      if (!stored) threads.create({ ...thread, ...transition("stopped", "launch", patch) });
+      for (const notice of order.notices ?? []) threads.notice(key, notice);
+      if (stored?.external) threads.update(key, { external: undefined, state: "stopped" });
+      if (stored) threads.advance(key, "launch", patch);
       environments.keep(key, order.env);
       this.settleUnconfirmed(key, mode);
       if (order.prompt) prompts.add(key, order.prompt);

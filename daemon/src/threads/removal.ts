@@ -30,7 +30,7 @@ export function deleteThread(deps: Services, key: string, force: boolean): Promi
     const [heir] = worktree
       ? threads.select("WHERE key <> ?1 AND (cwd = ?2 OR instr(cwd, ?2 || '/') = 1) LIMIT 1", key, worktree.path)
       : [];
-    if (worktree && !heir && !force) await worktrees.assertRemovable(worktree, branch);
+    if (worktree && !heir && !force) await worktrees.assertRemovable(worktree);
     if (!external) await supervisor.halt(key, "user");
     if (worktree && heir) {
       threads.update(heir.key, { worktree, branch });
@@ -39,7 +39,7 @@ export function deleteThread(deps: Services, key: string, force: boolean): Promi
         message: `The worktree ${worktree.path} stays, because ${heir.key} uses it too.`,
       });
     } else if (worktree) {
-      await worktrees.remove(worktree, branch, { force });
+      await worktrees.remove(worktree, { force });
     }
 
     const thread = threads.get(key);

@@ -59,16 +59,14 @@ export class Restarter {
   }
 
   private async relaunch(stored: ThreadRecord): Promise<void> {
-    const { environments, supervisor, launcher, threads } = this.deps;
+    const { environments, supervisor, launcher } = this.deps;
     const { mayRerun, fallBack } = stored.relaunch ?? {};
     const thread: ThreadRecord = fallBack ? { ...stored, transport: "terminal" } : stored;
     const env = environments.of(thread.key);
     const mode = await supervisor.plan(thread, env, { mayContinue: !fallBack, mayRerun });
-    if (mode === "rerun") threads.notice(thread.key, rerunWarning);
-    await launcher.launch({ thread, mode, env });
-    if (!fallBack) return;
-    if (thread.exit) threads.notice(thread.key, { code: "AGENT_FAILED", message: `Over ACP: ${thread.exit.reason}` });
-    threads.notice(thread.key, fallbackWarning);
+    const notices = mode === "rerun" ? [rerunWarning] : [];
+    if (fallBack) notices.push({ code: "AGENT_FAILED", message: `Over ACP: ${thread.exit?.reason}` }, fallbackWarning);
+    await launcher.launch({ thread, mode, env, notices });
   }
 
   private refused({ key, exit, transport, relaunch }: ThreadRecord, error: unknown): void {

@@ -63,7 +63,7 @@ export class Starter {
     try {
       warnings.push(...(await this.launch({ thread, mode: "new", env, prompt, size: params.size })));
     } catch (error) {
-      if (made) await worktrees.remove(made.worktree, made.branch, { force: true });
+      if (made) await worktrees.remove(made.worktree, { force: true });
       throw error;
     }
     // Only now, so that a thread that is refused costs no model call, and the agent has the cores first.
@@ -112,7 +112,7 @@ export class Starter {
   }
 
   private async launch(order: LaunchOrder): Promise<Warning[]> {
-    const { launcher, settings, threads, locks } = this.deps;
+    const { launcher, settings, locks } = this.deps;
     const { thread } = order;
     return locks.run(thread.key, async () => {
       try {
@@ -121,8 +121,7 @@ export class Starter {
       } catch (error) {
         if (thread.transport !== "acp" || !hasCode(error, "EXECUTABLE_NOT_FOUND") || !settings.current.acp.fallback)
           throw error;
-        await launcher.launch({ ...order, thread: { ...thread, transport: "terminal" } });
-        threads.notice(thread.key, fallbackWarning);
+        await launcher.launch({ ...order, thread: { ...thread, transport: "terminal" }, notices: [fallbackWarning] });
         return [fallbackWarning, { code: error.code, message: error.message }];
       }
     });
