@@ -48,7 +48,7 @@ export async function launchRunner(orders: Orders<RunnerSpec>, programs: string)
 function ownScope(): string[] {
   const runtime = process.env.XDG_RUNTIME_DIR;
   if (!runtime || !existsSync(join(runtime, "systemd", "private"))) return [];
-  const [file = "", ...args] = [...scopeCommand, "/bin/true"];
+  const [file = "", ...args] = [...scopeCommand, "/bin/sh", "-c", ":"];
   scopesWork ??=
     spawnSync(file, args, { env: runnerEnv(), stdio: "ignore", timeout: scopeProbeTimeoutMs }).status === 0;
   return scopesWork ? scopeCommand : [];

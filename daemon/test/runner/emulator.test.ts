@@ -97,6 +97,41 @@ describe("a repaint", () => {
   });
 });
 
+test("skipping through a flood ends in the same terminal as parsing all of it", () => {
+  const plain = fc.constantFrom("ab", "日本", "\t", "\n", "\r", "\x1b[K", "\x1b[1m", "\x1b[44m", "\x1b[0m", "\x1b[32m");
+  const text = (part) => fc.array(part, { maxLength: 6 }).map((parts) => parts.join(""));
+  const property = fc.property(text(drawing), text(plain), text(plain), (before, early, late) => {
+    const pieces = [before, early, ...Array.from({ length: 30 }, (_, n) => `${n}${late}\r\n`.repeat(100))];
+    const [skipping, parsing] = [emulate().emulator, emulate().emulator];
+    for (const piece of pieces) {
+      skipping.write(piece);
+      parsing.write(piece);
+      parsing.screen();
+    }
+    expect(skipping.repaint(5000) === parsing.repaint(5000)).toBe(true);
+  });
+  fc.assert(property, { ...seeded, numRuns: 12 });
+});
+
+test("no output and no size breaks the emulator or keeps it busy", () => {
+  const count = fc.constantFrom("", "0", "3", "1;2", "999", "2147483647");
+  const control = fc.tuple(fc.constantFrom("", "?", ">"), count, fc.constantFrom(..."@ABDHIJKLMPSTXZbdhlmrsu"));
+  const output = fc.oneof(
+    drawing,
+    fc.string({ unit: "binary-ascii" }),
+    control.map((parts) => `\x1b[${parts.join("")}`),
+  );
+  const size = fc.record({ columns: fc.integer({ min: 2, max: 20 }), rows: fc.integer({ min: 1, max: 8 }) });
+  const property = fc.property(fc.array(fc.oneof(output, output, size), { size: "medium" }), (steps) => {
+    const { emulator } = emulate();
+    for (const step of steps) typeof step === "string" ? emulator.write(step) : emulator.resize(step);
+    emulator.repaint(10);
+    emulator.write("\x18\x1bcok");
+    expect(emulator.text({ scrollback: true })).toBe("ok");
+  });
+  fc.assert(property, seeded);
+});
+
 test("a status report keeps any message, and junk never breaks the parser", () => {
   const text = fc.string({ unit: "grapheme", minLength: 1 });
   const property = fc.property(text, fc.string({ unit: "binary" }), (message, junk) => {

@@ -55,8 +55,8 @@ export class Draft {
     else if (key === "\x17" || key === "\x1b\x7f") this.remove(/(?<!\S)\S*\s*$/);
     else if (key === "\x15") this.killLine();
     // Up recalls an earlier prompt, and Down goes back towards the empty line.
-    else if (direction === "A") this.add("↑");
-    else if (direction === "B") this.remove(/↑$/);
+    else if (direction === "A") this.add("\u2191");
+    else if (direction === "B") this.remove(/\u2191$/);
     else if (key >= " ") this.add(key);
     return false;
   }

@@ -3,19 +3,23 @@ import { SerializeAddon } from "@xterm/addon-serialize";
 import { Unicode11Addon } from "@xterm/addon-unicode11";
 import { type IMarker, Terminal } from "@xterm/headless";
 import type { Screen, TerminalEntry, TerminalSpec } from "../link.ts";
+import { FastForward } from "./fast-forward.ts";
 import { Modes } from "./modes.ts";
 import { Queries } from "./queries.ts";
 import { parseReport } from "./reports.ts";
 
 export const scrollbackLines = 2000;
 const longestTitle = 1000;
+/** xterm.js carries out a count such as that of `CSI 2000000000 L` one by one. */
+const repeatingSequences = ["b", "L", "M", "S", "T", "I", "Z"];
+const largestCount = 2000;
 const enterAlternate = "\x1b[?1049h";
 
 export type Signal = Extract<TerminalEntry, { type: "report" | "title" | "progress" }>;
 
 /** The two things needed of xterm.js that its API lacks. */
 interface Core {
-  writeSync(data: string): void;
+  _inputHandler: { parse(data: string): void };
   buffer: { scrollTop: number; scrollBottom: number };
 }
 
@@ -27,6 +31,10 @@ export class Emulator {
   private readonly core: Core;
   private readonly modes: Modes;
   private readonly serializer = new SerializeAddon();
+  private readonly output = new FastForward({
+    parse: (text) => this.guarded(() => this.core._inputHandler.parse(text)),
+    linesToForget: () => (this.hasScrollRegion ? Infinity : scrollbackLines + 2 * this.terminal.rows),
+  });
   private signalled: (signal: Signal) => void = () => {};
 
   constructor({ size, env }: Pick<TerminalSpec, "size" | "env">, answer: (text: string) => void) {
@@ -44,6 +52,9 @@ export class Emulator {
     terminal.loadAddon(new Unicode11Addon());
     terminal.unicode.activeVersion = "11";
     terminal.onData(answer);
+    for (const final of repeatingSequences) {
+      terminal.parser.registerCsiHandler({ final }, ([count]) => Number(count) > largestCount);
+    }
 
     this.modes = new Modes(terminal.parser, () => terminal.buffer.active.type);
     this.watchSignals();
@@ -62,16 +73,18 @@ export class Emulator {
     this.signalled = listener;
   }
 
-  /** Parses at once, so the screen is never behind the output, and a flood waits in the kernel, not in memory. */
+  /** Signals and queries are dealt with before it returns, so a flood waits in the kernel and not in memory. */
   write(text: string): void {
-    this.core.writeSync(text);
+    this.output.write(text);
   }
 
   resize({ columns, rows }: TerminalSize): void {
-    this.terminal.resize(columns, rows);
+    this.output.catchUp();
+    this.guarded(() => this.terminal.resize(columns, rows));
   }
 
   screen(): Omit<Screen, "childInForeground"> {
+    this.output.catchUp();
     const buffer = this.terminal.buffer.active;
     const lines = Array.from({ length: this.terminal.rows }, (_, row) =>
       (buffer.getLine(buffer.baseY + row)?.translateToString(true) ?? "").trimEnd(),
@@ -83,6 +96,7 @@ export class Emulator {
   /** With the scrollback it is a record to read or search, so lines that the terminal wrapped are whole again. */
   text({ scrollback }: { scrollback: boolean }): string {
     if (!scrollback) return this.screen().lines.join("\n");
+    this.output.catchUp();
     const { normal, active } = this.terminal.buffer;
     const texts = (active.type === "normal" ? [normal] : [normal, active]).map((buffer) => {
       const lines: string[] = [];
@@ -101,11 +115,13 @@ export class Emulator {
 
   /** Marks the top of the screen. The result tells, once, how many lines have scrolled off since. */
   bookmark(): () => number {
+    this.output.catchUp();
     const { buffer } = this.terminal;
     const top = buffer.normal.baseY;
     const marker: IMarker | undefined =
       buffer.active.type === "normal" ? this.terminal.registerMarker(-buffer.normal.cursorY) : undefined;
     return () => {
+      this.output.catchUp();
       const scrolled = buffer.normal.baseY - Math.max(marker?.line ?? top, 0);
       marker?.dispose();
       return Math.max(scrolled, 0);
@@ -114,7 +130,10 @@ export class Emulator {
 
   /** What brings a fresh terminal of this size to this one's state, with so many lines of the scrollback. */
   repaint(scrollback: number): string {
-    const [normal, alternate] = this.serializer.serialize({ scrollback, excludeModes: true }).split(enterAlternate);
+    this.output.catchUp();
+    const cells = this.serializer.serialize({ scrollback, excludeModes: true });
+    // The serializer means "stay" by a move of 0 columns, which terminals take for 1.
+    const [normal, alternate] = cells.replace(/\x1b\[0[CD]/g, "").split(enterAlternate);
     return [
       normal,
       this.modes.restoreKeyboard("normal"),
@@ -126,15 +145,32 @@ export class Emulator {
     ].join("");
   }
 
+  private get hasScrollRegion(): boolean {
+    const { scrollTop, scrollBottom } = this.core.buffer;
+    return scrollTop > 0 || scrollBottom < this.terminal.rows - 1;
+  }
+
+  /** A fault in the emulator may cost the picture, but never the agent. */
+  private guarded(action: () => void): void {
+    try {
+      action();
+    } catch {
+      this.terminal.reset();
+    }
+  }
+
   private restoreCursor(): string {
-    const { rows, cols, buffer, modes } = this.terminal;
+    const { cols, buffer, modes } = this.terminal;
     const { scrollTop, scrollBottom } = this.core.buffer;
     const { cursorX, cursorY } = buffer.active;
-    const region = scrollTop > 0 || scrollBottom < rows - 1 ? `\x1b[${scrollTop + 1};${scrollBottom + 1}r` : "";
+    const region = this.hasScrollRegion ? `\x1b[${scrollTop + 1};${scrollBottom + 1}r` : "";
     const origin = modes.originMode ? "\x1b[?6h" : "";
-    // Only printing can leave the cursor past the last column, and the serializer has just done that.
-    if (cursorX === cols && !region && !origin) return "";
-    return `${region}${origin}\x1b[${cursorY + 1 - (origin ? scrollTop : 0)};${cursorX + 1}H`;
+    const moveTo = (x: number): string => `${region}${origin}\x1b[${cursorY + 1 - (origin ? scrollTop : 0)};${x + 1}H`;
+    if (cursorX < cols) return moveTo(cursorX);
+    // Only printing can leave the cursor past the last column, about to wrap.
+    const line = buffer.active.getLine(buffer.active.baseY + cursorY);
+    const last = line?.getCell(cols - 1)?.getWidth() === 0 ? cols - 2 : cols - 1;
+    return moveTo(last) + (line?.getCell(last)?.getChars() || " ");
   }
 
   private watchSignals(): void {

@@ -13,7 +13,8 @@ const whileBusyMs = 500;
 /** Keeps the journal, and the daemon's write to its store, out of the way of a key's echo. */
 const afterInputMs = 100;
 
-const spinnerFrame = /[\u2800-\u28ff◐-◓◴-◷]/g;
+/** Braille dots and quartered circles. */
+const spinnerFrame = /[\u2800-\u28ff\u25d0-\u25d3\u25f4-\u25f7]/g;
 
 /** Journals what the terminal shows of the agent's state. Its timers run only while something happens. */
 export class Watcher {
