@@ -1,6 +1,13 @@
 import type { BuiltInAgent } from "../behaviour.ts";
+import { keys, pasteAndSubmit } from "../common/keys.ts";
 import { acp } from "./acp.ts";
+import { command, headlessCommand } from "./commands.ts";
+import { answerKeys } from "./dialogs.ts";
 import { history } from "./history.ts";
+import { checkProfile, profiles } from "./profiles.ts";
+import { inspect, latest } from "./sessions.ts";
+import { hasDraft, readState } from "./state.ts";
+import { identify, watch } from "./watch.ts";
 
 export const copilot: BuiltInAgent = {
   definition: {
@@ -16,5 +23,32 @@ export const copilot: BuiltInAgent = {
     keyUrl: "https://github.com/settings/personal-access-tokens/new",
   },
   capabilities: { supportsActivityDetection: true, supportsYolo: true, supportsModel: true, supportsProfile: true },
-  overrides: { packages: ["@github/copilot"], history, acp },
+  overrides: {
+    command,
+    headlessCommand,
+    readState,
+    knowsWhenReady: () => true,
+    hasDraft,
+    identify,
+    watch,
+    // Enter would continue the line after a backslash, and complete a name after an @ or a #.
+    promptKeys: (text) => pasteAndSubmit(/(\\|[@#]\S*)$/.test(text) ? `${text} ` : text),
+    answerKeys,
+    interruptKeys: () => [keys.escape, { pauseMs: 200 }, keys.escape],
+    inspect,
+    latest,
+    profiles,
+    checkProfile,
+    loginCommand: "copilot login",
+    locatingVariables: ["COPILOT_HOME"],
+    childMarkers: [
+      "COPILOT_CLI",
+      "COPILOT_AGENT_SESSION_ID",
+      "COPILOT_CLI_BINARY_VERSION",
+      "COPILOT_CLI_RESOLVED_DIST_DIR",
+    ],
+    packages: ["@github/copilot"],
+    history,
+    acp,
+  },
 };

@@ -1,6 +1,12 @@
 import type { BuiltInAgent } from "../behaviour.ts";
+import { keys, pasteAndSubmit } from "../common/keys.ts";
 import { acp } from "./acp.ts";
+import { inspect, latest } from "./chats.ts";
+import { command, headlessCommand } from "./commands.ts";
+import { answerKeys } from "./dialogs.ts";
 import { history } from "./history.ts";
+import { hasDraft, readState } from "./state.ts";
+import { identify, watch } from "./watch.ts";
 
 export const gemini: BuiltInAgent = {
   definition: {
@@ -15,6 +21,27 @@ export const gemini: BuiltInAgent = {
     keyVariable: "GEMINI_API_KEY",
     keyUrl: "https://aistudio.google.com/apikey",
   },
-  capabilities: { supportsActivityDetection: true, supportsYolo: true, supportsModel: true, supportsProfile: false },
-  overrides: { packages: ["@google/gemini-cli"], history, acp },
+  capabilities: { supportsActivityDetection: true, supportsYolo: true, supportsModel: true },
+  overrides: {
+    command,
+    headlessCommand,
+    readState,
+    knowsWhenReady: () => true,
+    hasDraft,
+    identify,
+    watch,
+    // Enter would continue the line after a backslash, and complete a file name after an @. Gemini trims the blank.
+    promptKeys: (text) => pasteAndSubmit(/(\\|@\S*)$/.test(text) ? `${text} ` : text, 200),
+    dialogTitles: ["Action Required"],
+    answerKeys,
+    interruptKeys: () => [keys.escape],
+    inspect,
+    latest,
+    loginCommand: "gemini",
+    locatingVariables: ["GEMINI_CLI_HOME"],
+    childMarkers: ["GEMINI_CLI", "GEMINI_CLI_IN_SHELL", "GEMINI_CLI_NESTED_SESSION", "GEMINI_SESSION_ID"],
+    packages: ["@google/gemini-cli"],
+    history,
+    acp,
+  },
 };

@@ -2,6 +2,7 @@ export const setup = {
   id: "opencode",
   programs: ["opencode"],
   newConversation: "/new",
+  asksForTrust: false,
 
   tools: {
     shell: (command) => ({ name: "bash", input: { command, description: "Scripted command" } }),

@@ -1,0 +1,44 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { Survey } from "../../history/reading/survey.ts";
+import { sizeOf } from "../../util/file-lines.ts";
+import type { Command, HeadlessRequest, LaunchRequest } from "../behaviour.ts";
+import { mergeArguments } from "../common/arguments.ts";
+import { withPromptOption } from "../common/prompt-option.ts";
+import { history } from "./history.ts";
+import { eventsFile } from "./sessions.ts";
+import type { CopilotNotes } from "./watch.ts";
+
+export function command({ definition, mode, nativeId, prompt, env, ...launch }: LaunchRequest): Command {
+  // `--session-id` would also resume, but begins a blank conversation if the old one is gone.
+  const opening = !nativeId ? ["--continue"] : mode === "new" ? ["--session-id", nativeId] : [`--resume=${nativeId}`];
+  const options = mergeArguments(launch.args, [
+    { names: ["--model"], value: launch.model },
+    { names: ["--agent"], value: launch.profile },
+    { names: ["--yolo", "--allow-all"], on: launch.yolo },
+  ]);
+  const offset = sizeOf(nativeId && eventsFile(nativeId, env));
+  const notes: CopilotNotes = { openId: nativeId, openedAt: Date.now(), offset };
+  const file = definition.executable ?? "copilot";
+  return { ...withPromptOption(file, [...opening, ...options], "--interactive", prompt), notes };
+}
+
+/** Runs in a home of its own, which has the user's login and settings and none of their history. */
+export async function headlessCommand({
+  definition,
+  prompt,
+  model,
+  env,
+  scratchDir,
+}: HeadlessRequest): Promise<Command> {
+  for (const name of ["config.json", "settings.json"]) {
+    const content = new Survey().read(join(history.home(env), name));
+    if (content !== undefined) await writeFile(join(scratchDir, name), content, { mode: 0o600 });
+  }
+  const options = ["--silent", "--available-tools=none", "--disable-builtin-mcps", "--no-custom-instructions"];
+  return {
+    file: definition.executable ?? "copilot",
+    args: [...mergeArguments(options, [{ names: ["--model"], value: model }]), `--prompt=${prompt}`],
+    env: { COPILOT_HOME: scratchDir, COPILOT_AUTO_UPDATE: "false" },
+  };
+}

@@ -1,0 +1,69 @@
+import { type Json, object, objects, text } from "../../history/reading/json.ts";
+
+/** What `events.jsonl` has said so far of the latest turn. */
+export type Turn = {
+  /** `closing` follows a reply that calls no tool: Copilot's own `turn_end` comes after every call to the model. */
+  phase: "running" | "closing" | "finished" | "cancelled" | "failed";
+  error?: string;
+  /** The dialogs that are open or due, in their order. */
+  requests: { id: string; kind: "permission" | "question" }[];
+  /** When the last one was closed. */
+  answeredAt?: number;
+};
+
+export const noTurn: Turn = { phase: "finished", requests: [] };
+
+/** Returns the same object for an event that changes nothing. */
+export function advance(turn: Turn, event: Json): Turn {
+  const data = object(event.data);
+  // Sub-agents write to the same file. Only their dialogs concern the user.
+  if (event.agentId && !String(event.type).startsWith("permission.")) return turn;
+  const enter = (phase: Turn["phase"]): Turn => (turn.phase === phase ? turn : { ...turn, phase, error: undefined });
+  const end = (phase: Turn["phase"], error?: string): Turn => ({
+    phase,
+    error,
+    requests: [],
+    answeredAt: timeOf(event),
+  });
+
+  switch (event.type) {
+    case "user.message":
+    case "assistant.turn_start":
+      return enter("running");
+    case "assistant.message":
+      return isRunning(turn) ? enter(objects(data.toolRequests).length > 0 ? "running" : "closing") : turn;
+    case "assistant.turn_end":
+      return turn.phase === "closing" ? enter("finished") : turn;
+    case "abort":
+      return end("cancelled");
+    case "session.error":
+      return end("failed", text(data.message)?.replace(/\s+/g, " "));
+    case "permission.requested":
+      return data.resolvedByHook ? turn : opened(turn, data.requestId, "permission");
+    case "permission.completed":
+      return closed(turn, data.requestId, event);
+    case "tool.execution_start":
+      return data.toolName === "ask_user" ? opened(turn, data.toolCallId, "question") : turn;
+    case "tool.execution_complete":
+      return closed(turn, data.toolCallId, event);
+    default:
+      return turn;
+  }
+}
+
+export function isRunning({ phase }: Turn): boolean {
+  return phase === "running" || phase === "closing";
+}
+
+export function timeOf({ timestamp }: Json): number {
+  return Date.parse(String(timestamp)) || 0;
+}
+
+function opened(turn: Turn, id: unknown, kind: "permission" | "question"): Turn {
+  return { ...turn, requests: [...turn.requests, { id: String(id), kind }] };
+}
+
+function closed(turn: Turn, id: unknown, event: Json): Turn {
+  const requests = turn.requests.filter((request) => request.id !== id);
+  return requests.length === turn.requests.length ? turn : { ...turn, requests, answeredAt: timeOf(event) };
+}

@@ -1,0 +1,91 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { AgentdError, type Profile } from "@agentd/protocol";
+import { parseDocument } from "yaml";
+import { text } from "../../history/reading/json.ts";
+import { Survey } from "../../history/reading/survey.ts";
+import type { Place } from "../behaviour.ts";
+import { history } from "./history.ts";
+
+interface Candidate {
+  profile: Profile;
+  /** Why Copilot would pass over it, and what to do. */
+  flaw?: string;
+}
+
+const deepestFolder = 4;
+
+/** The project's come first, and win on equal ids. */
+export async function profiles(place: Place): Promise<Profile[]> {
+  const all = candidates(place).map(({ profile }) => profile);
+  return all.filter((profile) => all.find(({ id }) => id === profile.id) === profile);
+}
+
+/** Given a profile that it cannot load, Copilot's terminal UI runs the prompt without one. */
+export async function checkProfile(wanted: string, place: Place): Promise<void> {
+  const all = candidates(place);
+  const named = all.filter(({ profile }) => [profile.id, profile.name].includes(wanted));
+  const [listed] = named;
+  if (!listed) {
+    // A plugin's agents go by `plugin:agent`, and only Copilot knows them.
+    if (wanted.includes(":")) return;
+    const ids = [...new Set(all.filter(({ flaw }) => !flaw).map(({ profile }) => profile.id))];
+    const advice = ids.length > 0 ? `It has ${ids.join(", ")}.` : `Create .github/agents/${wanted}.agent.md first.`;
+    throw new AgentdError("PROFILE_NOT_FOUND", `Copilot has no profile "${wanted}" in ${place.cwd}. ${advice}`);
+  }
+  const rival = named.find(({ profile, flaw }) => !flaw && profile.scope === "user" && listed.profile.scope !== "user");
+  const flaw = listed.flaw ?? (rival && `it prefers ${rival.profile.path}. Rename one of the two`);
+  if (flaw) throw new AgentdError("UNSUPPORTED", `Copilot would not load ${listed.profile.path}: ${flaw}.`);
+}
+
+function candidates({ cwd, env }: Place): Candidate[] {
+  const home = history.home(env);
+  const folders = upToRepository(cwd);
+  const root = folders.at(-1) ?? cwd;
+  const inProject = folders.flatMap((folder) => [join(folder, ".github/agents"), join(folder, ".claude/agents")]);
+  return [
+    ...inProject.flatMap((folder) => loaded(folder, "project")),
+    ...misplaced(root, "project", join(root, ".github/agents")),
+    ...loaded(join(home, "agents"), "user"),
+    ...misplaced(home, "user", join(home, "agents")),
+  ];
+}
+
+/** The directory and those above it in its repository. */
+function upToRepository(cwd: string): string[] {
+  const folders: string[] = [];
+  for (let folder = cwd; !folders.includes(folder); folder = dirname(folder)) {
+    folders.push(folder);
+    if (existsSync(join(folder, ".git"))) return folders;
+  }
+  return [cwd];
+}
+
+/** Copilot takes any Markdown file here, and calls `team/review.md` "team--review". */
+function loaded(folder: string, scope: Profile["scope"], within: string[] = []): Candidate[] {
+  const names = new Survey().names(join(folder, ...within)).sort();
+  return names.flatMap((name) => {
+    if (name.endsWith(".md")) return read(join(folder, ...within, name), scope, within);
+    return within.length < deepestFolder ? loaded(folder, scope, [...within, name]) : [];
+  });
+}
+
+function misplaced(folder: string, scope: Profile["scope"], properFolder: string): Candidate[] {
+  const names = new Survey().names(folder).filter((name) => name.endsWith(".agent.md"));
+  const flaw = `it does not look in that folder. Move the file to ${properFolder}`;
+  return names.sort().flatMap((name) => read(join(folder, name), scope).map(({ profile }) => ({ profile, flaw })));
+}
+
+function read(path: string, scope: Profile["scope"], within: string[] = []): Candidate[] {
+  const content = new Survey().read(path);
+  if (content === undefined) return [];
+  const id = [...within, basename(path).replace(/(\.agent)?\.md$/, "")].join("--");
+  const frontMatter = parseDocument(/^\uFEFF?---\r?\n(.*?)\r?\n---/s.exec(content)?.[1] ?? "");
+  const field = (name: string): string | undefined =>
+    frontMatter.errors.length > 0 ? undefined : text(frontMatter.get(name));
+  const profile = { id, name: field("name") ?? id, description: field("description"), scope, path };
+  if (profile.description) return [{ profile }];
+  // Such as a README among the profiles.
+  if (!path.endsWith(".agent.md")) return [];
+  return [{ profile, flaw: "its front matter is not YAML with a description. Give it one" }];
+}

@@ -1,0 +1,34 @@
+import { basename, dirname, join } from "node:path";
+import { object } from "../../history/reading/json.ts";
+import { Survey } from "../../history/reading/survey.ts";
+import type { ConversationStatus, Env, Place } from "../behaviour.ts";
+import { latestInStore } from "../common/conversations.ts";
+import { startedOn } from "../common/open-elsewhere.ts";
+import { history, holdersOf } from "./history.ts";
+
+/** It appears with the first prompt. */
+export function eventsFile(nativeId: string, env: Env): string {
+  return join(history.home(env), "session-state", basename(nativeId), "events.jsonl");
+}
+
+export async function inspect(nativeId: string, { env }: Place): Promise<ConversationStatus> {
+  const [events, survey] = [eventsFile(nativeId, env), new Survey()];
+  const [holder] = holdersOf(dirname(events), survey);
+  return {
+    exists: survey.file(events) !== undefined,
+    // A resumed conversation is locked only from its next prompt on.
+    liveElsewhere: holder ? `process ${holder.pid}` : startedOn(nativeId, ["--resume", "-r", "--session-id"]),
+  };
+}
+
+/** Copilot's own `--continue` falls back to another directory's conversation, and takes headless runs too. */
+export function latest(place: Place): Promise<string | undefined> {
+  let cwd = "";
+  return latestInStore(history, place, ({ type, data }) => {
+    const { context, content } = object(data);
+    if (type === "session.start") cwd = String(object(context).cwd);
+    if (type !== "system.message") return undefined;
+    // Only the system prompt tells a headless run.
+    return { cwd, interactive: !String(content).slice(0, 300).includes("non-interactive mode") };
+  });
+}

@@ -1,0 +1,56 @@
+import type { Screen } from "../../runner/link.ts";
+import { readInputBox } from "../common/input-box.ts";
+import { shows } from "../common/screen.ts";
+import type { Reading, Signals } from "../signals.ts";
+import { readDialog } from "./dialogs.ts";
+import { isRunning, noTurn, type Turn } from "./events.ts";
+import type { CopilotNotes } from "./watch.ts";
+
+const source = "events";
+/** How far the events and the screen may lag behind each other. */
+const lagMs = 2000;
+
+/** The events tell the activity. The screen tells what is asked, and what comes before the first prompt. */
+export function readState(signals: Signals): Reading | undefined {
+  const { screen, now } = signals;
+  const { turn = noTurn, changedAt = 0 }: CopilotNotes = signals.notes;
+  const [request] = turn.requests;
+  const recheckAt = now < changedAt + lagMs ? changedAt + lagMs : undefined;
+
+  const dialog = readDialog(screen)?.asked;
+  const mayBeAnswered = recheckAt && turn.answeredAt && (!request || (screen?.at ?? 0) < turn.answeredAt);
+  if (dialog && !mayBeAnswered) return { activity: "waiting", source: request ? source : "screen", waitingFor: dialog };
+  if (request && (dialog || !readInputBox(screen))) {
+    return { activity: "waiting", source, waitingFor: { kind: request.kind }, recheckAt };
+  }
+  if (!isRunning(turn)) return dialog ? kept(signals, recheckAt) : readRest(signals, turn);
+  // Some turns end without a word in the events, such as one that a tool declares complete.
+  const looksOver = !recheckAt && signals.quiet && !isBusy(screen) && readInputBox(screen);
+  return looksOver ? { activity: "idle", source: "screen" } : { activity: "working", source, recheckAt };
+}
+
+/** Only the empty input box is sure to take a prompt as one: shell mode would run it, a picker would swallow it. */
+export function hasDraft({ screen }: Signals): boolean {
+  const box = readInputBox(screen);
+  return !box || box.filled || box.lines[0] !== "";
+}
+
+function readRest(signals: Signals, { phase, error }: Turn): Reading | undefined {
+  const { screen, quiet, previous, notes } = signals;
+  // Either the turn is not quite over, or one has begun of which the events do not know yet.
+  if (isBusy(screen)) return previous?.activity === "working" ? undefined : { activity: "starting", source };
+  const isOpening = !previous || previous.activity === "starting" || previous.source === "screen";
+  if (previous?.activity !== "idle" && isOpening && !(quiet && readInputBox(screen))) {
+    return { activity: "starting", source: "screen" };
+  }
+  const outcome = phase === "cancelled" || phase === "failed" ? phase : undefined;
+  return { activity: "idle", source: notes.changedAt ? source : "screen", outcome, error };
+}
+
+function kept({ previous }: Signals, recheckAt: number | undefined): Reading | undefined {
+  return previous && { ...previous, recheckAt };
+}
+
+function isBusy(screen: Screen | undefined): boolean {
+  return shows(screen, "esc interrupt", 2);
+}

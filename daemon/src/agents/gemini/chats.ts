@@ -1,0 +1,82 @@
+import { realpathSync } from "node:fs";
+import { basename, join } from "node:path";
+import { type Json, object, parseJson, prose, text } from "../../history/reading/json.ts";
+import { Survey } from "../../history/reading/survey.ts";
+import { linesFrom } from "../../util/file-lines.ts";
+import type { ConversationStatus, Place } from "../behaviour.ts";
+import { startedOn } from "../common/open-elsewhere.ts";
+import { directoriesIn, history } from "./history.ts";
+
+export interface Chat {
+  path: string;
+  modifiedMs: number;
+}
+
+export async function inspect(nativeId: string, place: Place): Promise<ConversationStatus> {
+  return {
+    exists: chatsOf(nativeId, place).some(isResumable),
+    liveElsewhere: startedOn(nativeId, ["--resume", "-r", "--session-id"]),
+  };
+}
+
+export async function latest(place: Place): Promise<string | undefined> {
+  const [home, survey] = [history.home(place.env), new Survey()];
+  const isInteractive = ({ path }: Chat): boolean => !history.sourceAt?.(home, path, survey)?.facts?.hidden;
+  const chat = chatsIn(projectFolder(place)).find((chat) => isInteractive(chat) && isResumable(chat));
+  return chat && text(headerOf(chat).sessionId);
+}
+
+/** Where Gemini keeps what it knows of a directory, once it has run there. */
+export function projectFolder({ cwd, env }: Place): string | undefined {
+  const home = history.home(env);
+  const names = [cwd, resolved(cwd)];
+  const [slug] = [...directoriesIn(home, new Survey())].find(([, directory]) => names.includes(directory)) ?? [];
+  return typeof slug === "string" ? join(home, "tmp", slug) : undefined;
+}
+
+/** A conversation has a second, empty file while it is being resumed. */
+export function chatsOf(nativeId: string, place: Place): Chat[] {
+  return chatsIn(projectFolder(place), nativeId.slice(0, 8)).filter((chat) => headerOf(chat).sessionId === nativeId);
+}
+
+/** Those written last come first. */
+export function chatsIn(folder: string | undefined, idPrefix = ""): Chat[] {
+  if (!folder) return [];
+  const survey = new Survey();
+  return survey
+    .names(join(folder, "chats"))
+    .filter((name) => /^session-.*\.jsonl?$/.test(name) && name.includes(`${idPrefix}.json`))
+    .flatMap((name) => survey.file(join(folder, "chats", name)) ?? [])
+    .sort((a, b) => b.modifiedMs - a.modifiedMs);
+}
+
+export function headerOf(chat: Chat): Json {
+  for (const record of recordsOf(chat)) return record;
+  return {};
+}
+
+/** Gemini refuses a chat in which nothing was said. */
+export function isResumable(chat: Chat): boolean {
+  for (const record of recordsOf(chat))
+    if (record.messages || record.type === "gemini" || promptIn(record)) return true;
+  return false;
+}
+
+export function promptIn({ type, content, displayContent }: Json): string | undefined {
+  const said = type === "user" ? prose(displayContent ?? content) : "";
+  return said.startsWith("<session_context>") ? undefined : text(said);
+}
+
+/** Older versions keep one JSON document: a header with all the messages in it. */
+export function* recordsOf({ path }: Chat, offset = 0): Generator<Json> {
+  if (basename(path).endsWith(".json")) yield object(parseJson(new Survey().read(path)));
+  else for (const { line } of linesFrom(path, offset)) yield object(parseJson(line));
+}
+
+function resolved(folder: string): string {
+  try {
+    return realpathSync(folder);
+  } catch {
+    return folder;
+  }
+}

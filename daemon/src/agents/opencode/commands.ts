@@ -1,0 +1,76 @@
+import { writeFile } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { AgentdError } from "@agentd/protocol";
+import { parse } from "jsonc-parser";
+import { object, parseJson } from "../../history/reading/json.ts";
+import { Survey } from "../../history/reading/survey.ts";
+import { runBounded } from "../../util/run-bounded.ts";
+import type { Command, HeadlessRequest, LaunchRequest, Place } from "../behaviour.ts";
+import { mergeArguments } from "../common/arguments.ts";
+import { withPromptOption } from "../common/prompt-option.ts";
+import { pluginSource } from "./plugin.ts";
+
+const pluginName = "agentd-reports.mjs";
+
+export async function command(request: LaunchRequest): Promise<Command> {
+  const { definition, mode, nativeId, prompt } = request;
+  const opening = mode === "new" ? [] : nativeId ? ["--session", nativeId] : ["--continue"];
+  const options = mergeArguments(request.args, [
+    { names: ["--model", "-m"], value: request.model },
+    { names: ["--agent"], value: request.profile },
+    { names: ["--auto"], on: request.yolo },
+  ]);
+  const file = definition.executable ?? "opencode";
+  return {
+    // A resumed OpenCode does not submit `--prompt`.
+    ...withPromptOption(file, [...opening, ...options], "--prompt", mode === "new" ? prompt : undefined),
+    env: { OPENCODE_TUI_CONFIG: await configWithPlugin(request) },
+  };
+}
+
+/** OpenCode merges this file with the user's usual ones. It takes the place of one that they name, so it repeats that. */
+async function configWithPlugin({ scratchDir, cwd, env }: LaunchRequest): Promise<string> {
+  const named = env.OPENCODE_TUI_CONFIG && resolve(cwd, env.OPENCODE_TUI_CONFIG);
+  const config = object(named && parse(new Survey().read(named) ?? ""));
+  const relocated = (entry: unknown): unknown => {
+    if (Array.isArray(entry)) return [relocated(entry[0]), ...entry.slice(1)];
+    return named && String(entry).startsWith(".") ? resolve(dirname(named), String(entry)) : entry;
+  };
+  // A thread that was started from within another has inherited that one's file.
+  const theirs = [config.plugin ?? []].flat().filter((entry) => !String(entry).endsWith(pluginName));
+
+  const [plugin, file] = [join(scratchDir, pluginName), join(scratchDir, "tui.json")];
+  await writeFile(plugin, pluginSource);
+  await writeFile(file, JSON.stringify({ ...config, plugin: [...theirs.map(relocated), pathToFileURL(plugin).href] }));
+  return file;
+}
+
+/** Runs as an agent that may use no tool, with a database that is never stored. */
+export function headlessCommand({ definition, prompt, model, env }: HeadlessRequest): Command {
+  const name = "agentd-headless";
+  const config = object(parse(env.OPENCODE_CONFIG_CONTENT ?? ""));
+  const agent = { ...object(config.agent), [name]: { mode: "primary", permission: { "*": "deny" } } };
+  // With a title, it does not ask the model for one.
+  const options = mergeArguments(["--agent", name, "--title", name], [{ names: ["--model"], value: model }]);
+  return {
+    file: definition.executable ?? "opencode",
+    args: ["run", ...options, "--", prompt],
+    env: { OPENCODE_DB: ":memory:", OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...config, agent, share: "disabled" }) },
+  };
+}
+
+/** Its agents come from many files and plugins, so OpenCode itself is asked. Its UI would only show a toast. */
+export async function checkProfile(profile: string, { cwd, env }: Place, executable = "opencode"): Promise<void> {
+  const args = ["debug", "agent", profile];
+  const { stdout, stderr } = profile.startsWith("-")
+    ? { stdout: "", stderr: "not found, run" }
+    : await runBounded({ file: executable, args, cwd, env: { ...env, OPENCODE_DB: ":memory:" }, timeoutMs: 30_000 });
+  if (stderr.includes("not found, run")) {
+    throw new AgentdError("PROFILE_NOT_FOUND", `OpenCode has no agent "${profile}". "opencode agent list" names them.`);
+  }
+  const { mode, hidden } = object(parseJson(stdout));
+  if (mode === "subagent" || hidden) {
+    throw new AgentdError("UNSUPPORTED", `OpenCode cannot begin with its agent "${profile}". Pick a primary one.`);
+  }
+}
