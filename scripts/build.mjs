@@ -1,7 +1,10 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { Module } from "node:module";
 import { join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
+import { setFlagsFromString } from "node:v8";
+import { Script } from "node:vm";
 import { build } from "esbuild";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
@@ -15,12 +18,18 @@ const daemonEntries = {
   keyring: "daemon/src/secrets/keyring-main.ts",
 };
 
-const bundles = await Promise.all([
-  bundle(Object.fromEntries(Object.entries(daemonEntries).filter(([, source]) => existsSync(join(root, source))))),
-  bundle({ "cli-protocol": "protocol/src/index.ts" }),
-  bundleCli({ agentctl: "cli/src/main.ts" }),
+const [daemon, boot, protocol, cli] = await Promise.all([
+  bundle(daemonEntries),
+  bundle({ agentctl: "cli/src/boot.ts" }),
+  bundle({ "cli-protocol": "protocol/src/index.ts" }, [{ name: "lazy-crypto", setup: lazyCrypto }]),
+  bundleCli({ "cli-main": "cli/src/main.ts" }),
 ]);
-install(bundles.flat());
+const bundles = [...daemon, ...boot, ...protocol, ...cli].sort((a, b) => a.path.localeCompare(b.path));
+
+mkdirSync(dist, { recursive: true });
+for (const { path, contents } of bundles) install(path, contents, 0o755);
+for (const file of [protocol[0], cli[0]]) install(`${file.path}.cache`, withBytecode(file));
+install(join(dist, "build-id"), buildId(bundles));
 
 async function bundle(entryPoints, plugins = []) {
   const { outputFiles } = await build({
@@ -63,14 +72,30 @@ async function bundleCli(entries, known = new Set()) {
   return Object.keys(lazy).length === 0 ? files : [...files, ...(await bundleCli(lazy, known))];
 }
 
-function install(files) {
-  mkdirSync(dist, { recursive: true });
-  const hash = createHash("sha256");
-  for (const { path, contents } of files.sort((a, b) => a.path.localeCompare(b.path))) {
-    hash.update(contents);
-    // A running daemon may start a runner from these files at any moment.
-    writeFileSync(`${path}.new`, contents, { mode: 0o755 });
-    renameSync(`${path}.new`, path);
-  }
-  writeFileSync(join(dist, "build-id"), hash.digest("hex").slice(0, 16));
+/** vscode-jsonrpc loads crypto, a tenth of a command's time, for functions that the CLI never calls. */
+function lazyCrypto({ onResolve, onLoad }) {
+  onResolve({ filter: /^crypto$/ }, ({ path }) => ({ path, namespace: "lazy" }));
+  onLoad({ filter: /^crypto$/, namespace: "lazy" }, () => ({
+    contents: 'module.exports = new Proxy({}, { get: (_, name) => require("node:crypto")[name] });',
+  }));
+}
+
+/** The source and then its bytecode, as cli/src/boot.ts reads them. */
+function withBytecode({ path, contents, text }) {
+  setFlagsFromString("--no-lazy");
+  const script = new Script(Module.wrap(text), { filename: path });
+  // V8 takes a cache only under the flags that it was written with.
+  setFlagsFromString("--lazy");
+  return Buffer.concat([contents, script.createCachedData()]);
+}
+
+function buildId(files) {
+  const hash = files.reduce((sum, { contents }) => sum.update(contents), createHash("sha256"));
+  return hash.digest("hex").slice(0, 16);
+}
+
+/** A running daemon may start a runner from these files at any moment. */
+function install(path, contents, mode = 0o644) {
+  writeFileSync(`${path}.new`, contents, { mode });
+  renameSync(`${path}.new`, path);
 }

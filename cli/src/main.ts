@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { commandGroups } from "./commands/index.ts";
 import { runCommandLine } from "./frame/run.ts";
 
