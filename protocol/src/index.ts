@@ -1,4 +1,5 @@
 export * from "./client/index.ts";
+export * from "./duration.ts";
 export * from "./errors.ts";
 export * from "./limits.ts";
 export * from "./paths.ts";

@@ -20,7 +20,7 @@ export async function launchDaemon(command: string[], env: Environment, socket: 
   const [program = "", ...args] = command;
   const place = env.AGENTD_HOME ? { AGENTD_HOME: resolve(env.AGENTD_HOME) } : { AGENTD_SOCKET: socket };
   // These mark an agent's descendants, which end with its thread.
-  const unmarked = { AGENTD_RUN: undefined, AGENTD_THREAD: undefined };
+  const unmarked = { AGENTD_RUN: "none", AGENTD_THREAD: undefined };
   const child = spawn(program, args, {
     cwd: "/",
     env: { ...env, ...place, ...unmarked },
