@@ -1,4 +1,5 @@
 import { type Client, hasCode, isLive, type TerminalColors } from "@agentd/protocol";
+import { safe } from "../render/safe.ts";
 import { type DetachKey, detachKeyOf } from "./detach-key.ts";
 import { UserTerminal } from "./user-terminal.ts";
 
@@ -23,7 +24,7 @@ class Attachment {
   private finished = false;
   private stream: string | undefined;
   private colors: TerminalColors | undefined;
-  private hasShownScrollback = false;
+  private hasShownOutput = false;
   private kept = { keys: "", since: 0 };
   private announcement: NodeJS.Timeout | undefined;
 
@@ -44,7 +45,7 @@ class Attachment {
     const subscriptions = [
       client.on("terminal/output", ({ stream, data, repaint }) => {
         if (stream !== this.stream) return;
-        this.hasShownScrollback = true;
+        this.hasShownOutput = true;
         if (repaint) terminal.repaint(data);
         else terminal.show(data);
       }),
@@ -57,7 +58,9 @@ class Attachment {
     try {
       this.colors = await terminal.colors();
       if (client.connected) this.attempt(() => this.attach());
-      return await this.outcome;
+      const outcome = await this.outcome;
+      if (outcome === "closed" && !this.hasShownOutput) await this.showLastScreen();
+      return outcome;
     } finally {
       this.finished = true;
       for (const unsubscribe of subscriptions) unsubscribe();
@@ -76,7 +79,7 @@ class Attachment {
   }
 
   private async attach(): Promise<void> {
-    const { key: thread, colors, hasShownScrollback: screenOnly } = this;
+    const { key: thread, colors, hasShownOutput: screenOnly } = this;
     const { size } = this.terminal;
     this.stream = (await this.client.request("terminal/attach", { thread, size, colors, screenOnly })).stream;
     if (this.finished) return this.detach();
@@ -94,6 +97,12 @@ class Attachment {
       if (isLive(thread) || !thread.continuedAs) return this.attach();
       this.key = thread.continuedAs;
     }
+  }
+
+  /** An agent can be done before anyone could attach. */
+  private async showLastScreen(): Promise<void> {
+    const screen = await this.client.request("terminal/screen", { thread: this.key }).catch(() => undefined);
+    if (screen?.text) this.terminal.repaint(safe(screen.text).replaceAll("\n", "\r\n"));
   }
 
   private detach(): void {

@@ -41,11 +41,11 @@ test("a shell's foreground job is told from the shell, and a person's typing fro
 });
 
 test("a key is journaled before the report that it causes", async () => {
-  const run = new TestRun(`stty raw; ${report("state=blocked")}; head -c 1; ${report("state=working")}`);
+  const run = new TestRun(`stty raw; ${report("state=blocked")}; head -c 2; ${report("state=working")}`);
   await run.entry("report");
-  await run.runner.request("keys", { data: "1" });
+  for (const data of "12") await run.runner.request("keys", { data });
   await run.entry("exited");
-  expect(types(run).filter((type) => type === "report" || type === "input")).toEqual(["report", "input", "report"]);
+  expect(types(run).filter((type) => /report|input/.test(type))).toEqual(["report", "input", "input", "report"]);
 });
 
 describe("typing", () => {
@@ -65,8 +65,10 @@ describe("typing", () => {
 
   test("is refused once a person has pressed a key that is not journaled yet", async () => {
     const run = new TestRun(`stty -echo; ${ready}; read line`);
-    const { position } = await run.entry("screen", ({ quiet }) => quiet);
-    void run.runner.request("keys", { data: "x" });
+    await run.entry("screen", ({ quiet }) => quiet);
+    await run.runner.request("keys", { data: "x" });
+    const { position } = await run.entry("input");
+    void run.runner.request("keys", { data: "y" });
     expect(await run.runner.request("type", { id: "a", ifAt: position, steps: ["\r"] })).toEqual({ typed: false });
   });
 

@@ -25,6 +25,10 @@ export class Draft {
   private pasting = false;
   private change: DraftChange = { reset: false, delta: 0 };
 
+  get isEmpty(): boolean {
+    return this.tail === "";
+  }
+
   /** Tells what the data held. In a `multiline` editor a line feed is a new line, elsewhere it is Enter. */
   feed(data: string, multiline: boolean): { keys: boolean; submitted: boolean } {
     const held = { keys: false, submitted: false };

@@ -55,8 +55,11 @@ export class Watcher {
 
   /** Returns whether a person's input held keys, and not only the terminal's own reports. */
   sawInput(data: string): boolean {
+    const wasAtRest = this.draft.isEmpty && !this.inputTimer;
     const { keys, submitted } = this.draft.feed(data, this.emulator.bracketedPaste);
     if (keys) this.inputTimer ??= setTimeout(() => this.recordInput(), afterInputMs);
+    // A draft holds the queue from its first key on.
+    if (wasAtRest) this.recordInput();
     if (submitted) this.expectWork();
     else this.expectEcho();
     return keys;
