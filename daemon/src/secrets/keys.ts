@@ -46,13 +46,16 @@ export class KeyStore {
     }
   }
 
-  /** Also works on JSON text, where a key may stand escaped. */
   redact(text: string): string {
-    return [...[...this.sealed.keys()].flatMap((agent) => this.read(agent) ?? []), ...this.retired]
-      .filter((key) => key.length >= shortestRealKey)
-      .flatMap((key) => [key, JSON.stringify(key).slice(1, -1)])
-      .sort((a, b) => b.length - a.length)
-      .reduce((rest, key) => rest.replaceAll(key, "[redacted]"), text);
+    return this.secrets().reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text);
+  }
+
+  /** Every text to keep out of sight: the keys, also as they would stand in JSON, longest first. */
+  secrets(): string[] {
+    const current = [...this.sealed.keys()].flatMap((agent) => this.read(agent) ?? []);
+    const keys = [...current, ...this.retired].filter((key) => key.length >= shortestRealKey);
+    const spellings = new Set(keys.flatMap((key) => [key, JSON.stringify(key).slice(1, -1)]));
+    return [...spellings].sort((a, b) => b.length - a.length);
   }
 
   status({ definition: { id, name, description, keyUrl } }: RegisteredAgent): KeyStatus {
