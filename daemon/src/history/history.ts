@@ -1,30 +1,128 @@
-import type { IndexProgress, Prompt } from "@agentd/protocol";
+import { join } from "node:path";
+import { type IndexProgress, messageOf, type Params, type Prompt, type SearchHit } from "@agentd/protocol";
 import type { Services } from "../services.ts";
 import type { ThreadRecord } from "../threads/record.ts";
+import { replyIn } from "./conversation/reply.ts";
+import { Timeline } from "./conversation/timeline.ts";
+import { Discovery } from "./discovery/discovery.ts";
+import { HistoryIndex } from "./index/history-index.ts";
+import { search } from "./search/search.ts";
+import { copies } from "./worker/link.ts";
 
-/** The agents' own conversations, as threads. */
+const firstScanMs = 3000;
+const searchCatchUpMs = 1000;
+/** Agents write their transcripts up to a second after they show a reply. */
+const transcriptLagMs = 3000;
+
+/** Every agent's conversations: found, followed, read, searched and archived. */
 export class History {
-  /** Resolves once the conversations that were there at start-up are threads, or after a short while if they are many. */
-  readonly ready: Promise<void> = Promise.resolve();
+  /** Resolves once the conversations that were there at start-up are threads, or after a while if they are many. */
+  ready: Promise<void> = Promise.resolve();
+  private readonly index: HistoryIndex;
+  private started: Discovery | undefined;
 
-  constructor(readonly deps: Pick<Services, "db">) {}
+  constructor(private readonly deps: Services) {
+    this.index = new HistoryIndex(join(deps.paths.state, "history-index.db"), (text) => deps.keys.redact(text));
+  }
 
-  start(): void {}
+  private get discovery(): Discovery {
+    this.started ??= new Discovery(this.deps, this.index);
+    return this.started;
+  }
 
-  async close(): Promise<void> {}
+  start(): void {
+    this.discovery.start();
+    this.ready = this.discovery.settle(firstScanMs);
+  }
+
+  async close(): Promise<void> {
+    await this.started?.close();
+    this.index.close();
+  }
+
+  progress(): IndexProgress {
+    return this.discovery.progress.now;
+  }
 
   /** How far indexing has come, while it is behind. */
   backlog(): IndexProgress | undefined {
-    return undefined;
+    return this.discovery.isBehind ? this.progress() : undefined;
   }
 
-  async replyTo(_thread: ThreadRecord, _prompt: Prompt): Promise<string | undefined> {
-    return undefined;
+  /** Calls back whenever some agent's transcript may have changed. */
+  onChange(listener: () => void): () => void {
+    return this.discovery.changed.add(listener);
   }
 
-  async archive(_thread: ThreadRecord): Promise<void> {}
+  /** For a listing, which must work even where nothing can be written. */
+  async prepareListing(): Promise<void> {
+    await this.ready;
+    try {
+      this.discovery.sync.checkDirectories();
+    } catch (error) {
+      this.deps.log.warn(`Cannot mark the threads whose directory is gone: ${messageOf(error)}`);
+    }
+  }
 
-  async unarchive(_thread: ThreadRecord): Promise<void> {}
+  /** Resolves once the index holds all that the agent has written of a thread. */
+  async refresh(thread: ThreadRecord): Promise<void> {
+    await this.discovery.refresh(thread);
+    if (this.index.present(thread.agent, thread.nativeId)) return;
+    await this.discovery.finish(this.discovery.stores.copies, thread.key);
+  }
 
-  async forget(_thread: ThreadRecord): Promise<void> {}
+  /** A thread's conversation as of now. */
+  timeline(thread: ThreadRecord): Timeline {
+    const source = this.index.present(thread.agent, thread.nativeId);
+    const copy = this.index.present(copies, thread.key);
+    // A source that ends before its copy does has been cut short.
+    const isWhole = source && (!copy || (source.summary.firstPrompt && (source.summary.updatedAt ?? "") >= (copy.summary.updatedAt ?? "")));
+    return new Timeline(thread.key, this.deps.transcripts, this.index, isWhole ? source : copy);
+  }
+
+  /** The agent's last message in the turn that a prompt began in the terminal. */
+  async replyTo(thread: ThreadRecord, prompt: Prompt): Promise<string | undefined> {
+    if (!prompt.endedAt || !prompt.deliveredAt || !this.deps.agents.find(thread.agent)?.behaviour.history) return undefined;
+    const look = (): ReturnType<typeof replyIn> => {
+      const { agent, nativeId } = this.deps.threads.find(thread.key) ?? thread;
+      return replyIn(this.index, this.index.present(agent, nativeId), prompt);
+    };
+    await this.discovery.refresh(thread);
+    const patienceMs = Date.parse(prompt.endedAt) + transcriptLagMs - Date.now();
+    await this.discovery.changed.until(() => look().isFinal, Math.max(0, patienceMs));
+    return look().text;
+  }
+
+  async search(query: Params<"history/search">): Promise<SearchHit[]> {
+    const { stores } = this.discovery;
+    await this.ready;
+    if (!this.discovery.isBehind) await this.discovery.settle(searchCatchUpMs, [...stores.all(), stores.journal]);
+    return search({ ...this.deps, index: this.index }, query);
+  }
+
+  async archive(thread: ThreadRecord): Promise<void> {
+    await this.discovery.refresh(thread);
+    const source = this.index.present(thread.agent, thread.nativeId);
+    if (!source) return;
+    await this.discovery.archive.keep(thread, source);
+    await this.discovery.archive.tellAgent(thread, source, true);
+    await this.discovery.refresh(thread);
+  }
+
+  /** The copy stays, as it may be all that is left. */
+  async unarchive(thread: ThreadRecord): Promise<void> {
+    await this.discovery.refresh(thread);
+    const source = this.index.present(thread.agent, thread.nativeId);
+    if (!source) return;
+    await this.discovery.archive.tellAgent(thread, source, false);
+    await this.discovery.refresh(thread);
+  }
+
+  /** Removes the copy of a deleted thread, and its words from the index. */
+  async forget({ key, agent, nativeId }: ThreadRecord): Promise<void> {
+    const { archive, stores } = this.discovery;
+    if (nativeId && this.index.present(agent, nativeId)) await this.discovery.forget({ reader: agent, nativeId });
+    await archive.remove(key);
+    if (this.index.present(stores.journal.store.reader, key)) stores.journal.touch();
+  }
 }

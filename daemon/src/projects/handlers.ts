@@ -10,12 +10,12 @@ export function projectHandlers(
   const projects = new Projects(deps);
   return {
     "thread/list": async (query) => {
-      if (query.scope !== "live") await deps.history.ready;
+      if (query.scope !== "live") await deps.history.prepareListing();
       const { threads, ...page } = listThreads(deps, query);
       return { threads: threads.map((thread) => deps.threads.view(thread)), ...page, indexing: deps.history.backlog() };
     },
     "project/list": async ({ threads }) => {
-      await deps.history.ready;
+      await deps.history.prepareListing();
       const shown = threads ? listThreads(deps, { scope: "recent" }).threads : undefined;
       return { projects: projects.list(), threads: shown?.map((thread) => deps.threads.view(thread)) };
     },

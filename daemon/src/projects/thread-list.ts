@@ -35,7 +35,7 @@ export function listThreads(deps: Deps, query: Query): ThreadPage {
   const threads = found.slice(0, limit);
   const total = deps.db.get<{ n: number }>(`SELECT count(*) n FROM threads WHERE ${matching.sql}`, ...matching.values);
   const last = found.length > limit ? threads.at(-1) : undefined;
-  return { threads, more: (total?.n ?? 0) - threads.length, cursor: last && cursorAt(deps, last) };
+  return { threads, more: Math.max(0, (total?.n ?? 0) - threads.length), cursor: last && cursorAt(deps, last) };
 }
 
 /** A repository's directory also takes in its worktrees. */

@@ -12,6 +12,9 @@ export interface IndexedConversation {
   /** In agentd's own stores, the thread's key. */
   nativeId: string;
   status: "present" | "gone" | "forgotten";
+  path: string;
+  /** Null until the source has been read to its end. */
+  stamp: string | null;
   revision: number;
   epoch: number;
   summary: Summary;
@@ -55,6 +58,11 @@ export class HistoryIndex {
   find(reader: string, nativeId: string): IndexedConversation[] {
     const read = "native_id = ? AND reader = ? AND revision > 0";
     return this.conversations(`${read} ORDER BY summary ->> 'updatedAt' DESC`, nativeId, reader);
+  }
+
+  /** The one of those that is still there. */
+  present(reader: string, nativeId: string | undefined): IndexedConversation | undefined {
+    return nativeId ? this.find(reader, nativeId).find(({ status }) => status === "present") : undefined;
   }
 
   changedSince(revision: number, limit: number): IndexedConversation[] {
@@ -115,6 +123,12 @@ export class HistoryIndex {
     );
   }
 
+  /** Makes sure that there is an index of this version. */
+  ensure(): Database {
+    this.connection ??= openIndex(this.path);
+    return this.connection;
+  }
+
   wipe(): void {
     this.close();
     removeIndex(this.path);
@@ -128,7 +142,7 @@ export class HistoryIndex {
 
   private conversations(condition: string, ...values: SqlValue[]): IndexedConversation[] {
     return this.all<Omit<IndexedConversation, "summary"> & { summary: string }>(
-      `SELECT id, store, reader, native_id AS nativeId, status, revision, epoch, summary
+      `SELECT id, store, reader, native_id AS nativeId, status, path, stamp, revision, epoch, summary
        FROM conversations WHERE ${condition}`,
       ...values,
     ).map((row) => ({ ...row, summary: JSON.parse(this.redact(row.summary)) }));
@@ -141,9 +155,8 @@ export class HistoryIndex {
   }
 
   private all<Row>(sql: string, ...values: SqlValue[]): Row[] {
-    this.connection ??= openIndex(this.path);
     try {
-      return this.connection.all<Row>(sql, ...values);
+      return this.ensure().all<Row>(sql, ...values);
     } catch (error) {
       if (!isDamage(error)) throw error;
       this.wipe();

@@ -3,7 +3,7 @@ import type { Database } from "../../store/database.ts";
 import { isDamage, placesOf } from "../index/schema.ts";
 import type { Source, StoreReader } from "../reader.ts";
 import { Survey } from "../reading/survey.ts";
-import { copies, type Scan, type Scanned, type Store } from "./link.ts";
+import { copies, type Scan, type Scanned, type Store, stampOf } from "./link.ts";
 import { writeCopy } from "./own-stores.ts";
 import { StoredTranscript } from "./stored-transcript.ts";
 
@@ -195,8 +195,4 @@ export class Indexer {
     if (!found) throw new Error(`This build has no reader for ${reader}. Restart the daemon.`);
     return found;
   }
-}
-
-function stampOf({ path, stamp, facts }: Source): string {
-  return JSON.stringify([path, stamp, facts]);
 }

@@ -1,3 +1,4 @@
+import type { Source } from "../reader.ts";
 import type { Indexer } from "./indexer.ts";
 
 /** The readers of agentd's own stores, by names that no agent can have. */
@@ -42,3 +43,8 @@ export type Report = { pending: number } & (
   | { type: "log"; level: "info" | "warn"; message: string }
   | { type: "failed"; error: string; damaged: boolean }
 );
+
+/** All that would make reading a source again worth while. */
+export function stampOf({ path, stamp, facts }: Source): string {
+  return JSON.stringify([path, stamp, facts]);
+}

@@ -1,5 +1,6 @@
 export default `
 CREATE INDEX threads_by_project ON threads (archived, project, last_activity_at DESC, key);
+CREATE INDEX titled_threads ON threads (last_activity_at) WHERE title IS NOT NULL;
 
 -- Only the projects whose tree was made to show more than it does at first.
 CREATE TABLE project_views (

@@ -1,0 +1,29 @@
+import { type ConversationItem, hasCode, type Result } from "@agentd/protocol";
+import type { Services } from "../../services.ts";
+import { terminalRunner } from "../../terminal/stream.ts";
+import type { ThreadRecord } from "../../threads/record.ts";
+import type { Page } from "./timeline.ts";
+
+export type ReadDeps = Pick<Services, "threads" | "runs" | "agents" | "history">;
+
+/** Brings a thread's transcript up to date, and gives its terminal's text where there is no transcript to be had. */
+export async function prepareToRead(deps: ReadDeps, thread: ThreadRecord): Promise<string | undefined> {
+  const { agents, history, threads } = deps;
+  await history.refresh(thread);
+  if (thread.transport !== "terminal" || history.timeline(thread).transcript) return undefined;
+  const runner = terminalRunner(deps, thread.key);
+  // A running agent writes its transcript with the first prompt.
+  if (runner && agents.find(thread.agent)?.behaviour.history) return undefined;
+  try {
+    return (await runner?.request("text", { scrollback: true }))?.text ?? threads.lastScreen(thread.key);
+  } catch (error) {
+    if (hasCode(error, "CONNECTION_LOST")) return threads.lastScreen(thread.key);
+    throw error;
+  }
+}
+
+export function withScreen(page: Page, screen: string | undefined): Result<"conversation/read"> {
+  if (screen === undefined) return { ...page, source: "conversation" };
+  const item: ConversationItem = { kind: "raw", id: "screen", type: "screen", text: screen };
+  return { ...page, items: [...page.items, item], source: page.items.length === 0 ? "screen" : "conversation" };
+}
