@@ -7,7 +7,9 @@ import { ConversationStream, type StreamDeps } from "./conversation/stream.ts";
 
 type HistoryMethod = Extract<keyof Handlers, `conversation/${string}` | `history/${string}`>;
 
-export function historyHandlers(deps: ReadDeps & StreamDeps & Pick<Services, "supervisor">): Pick<Handlers, HistoryMethod> {
+export function historyHandlers(
+  deps: ReadDeps & StreamDeps & Pick<Services, "supervisor">,
+): Pick<Handlers, HistoryMethod> {
   const { history, threads } = deps;
   const streams = new WeakMap<Caller, Map<string, ConversationStream>>();
   let opened = 0;
@@ -41,7 +43,10 @@ export function historyHandlers(deps: ReadDeps & StreamDeps & Pick<Services, "su
       const screen = await prepareToRead(deps, threads.get(key));
       const own = streamsOf(caller);
       if (own.size >= limits.liveThreads) {
-        throw new AgentdError("LIMIT_REACHED", `A client can follow ${limits.liveThreads} conversations. Unsubscribe from one first.`);
+        throw new AgentdError(
+          "LIMIT_REACHED",
+          `A client can follow ${limits.liveThreads} conversations. Unsubscribe from one first.`,
+        );
       }
       const id = `c${++opened}`;
       const stream = new ConversationStream(deps, caller, { id, key, limit, attach });

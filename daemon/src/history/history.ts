@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { type IndexProgress, messageOf, type Params, type Prompt, type SearchHit } from "@agentd/protocol";
 import type { Services } from "../services.ts";
 import type { ThreadRecord } from "../threads/record.ts";
@@ -22,7 +22,7 @@ export class History {
   private started: Discovery | undefined;
 
   constructor(private readonly deps: Services) {
-    this.index = new HistoryIndex(join(deps.paths.state, "history-index.db"), (text) => deps.keys.redact(text));
+    this.index = new HistoryIndex(join(dirname(deps.db.path), "history-index.db"), (text) => deps.keys.redact(text));
   }
 
   private get discovery(): Discovery {
@@ -76,13 +76,16 @@ export class History {
     const source = this.index.present(thread.agent, thread.nativeId);
     const copy = this.index.present(copies, thread.key);
     // A source that ends before its copy does has been cut short.
-    const isWhole = source && (!copy || (source.summary.firstPrompt && (source.summary.updatedAt ?? "") >= (copy.summary.updatedAt ?? "")));
+    const isWhole =
+      source &&
+      (!copy || (source.summary.firstPrompt && (source.summary.updatedAt ?? "") >= (copy.summary.updatedAt ?? "")));
     return new Timeline(thread.key, this.deps.transcripts, this.index, isWhole ? source : copy);
   }
 
   /** The agent's last message in the turn that a prompt began in the terminal. */
   async replyTo(thread: ThreadRecord, prompt: Prompt): Promise<string | undefined> {
-    if (!prompt.endedAt || !prompt.deliveredAt || !this.deps.agents.find(thread.agent)?.behaviour.history) return undefined;
+    if (!prompt.endedAt || !prompt.deliveredAt || !this.deps.agents.find(thread.agent)?.behaviour.history)
+      return undefined;
     const look = (): ReturnType<typeof replyIn> => {
       const { agent, nativeId } = this.deps.threads.find(thread.key) ?? thread;
       return replyIn(this.index, this.index.present(agent, nativeId), prompt);

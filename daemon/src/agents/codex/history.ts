@@ -8,6 +8,7 @@ import { object, parseJson, text } from "../../history/reading/json.ts";
 import { readJsonLines } from "../../history/reading/json-lines.ts";
 import type { Survey } from "../../history/reading/survey.ts";
 import { readRecord } from "./history-records.ts";
+import { lockHolders } from "./locks.ts";
 
 const rollout = /^rollout-.*([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl(?:\.zst)?$/;
 
@@ -34,6 +35,8 @@ export const history: HistoryReader = {
   },
 
   read: (source, transcript) => readJsonLines(source.path, transcript, readRecord),
+
+  running: lockHolders,
 
   async setArchived(nativeId, archived, { executable, cwd, env }) {
     const command = archived ? "archive" : "unarchive";

@@ -25,9 +25,12 @@ export function replyIn(index: HistoryIndex, transcript: IndexedConversation | u
   if (!start) return { isFinal: false };
 
   const next = prompts.find(({ at, place }) => place > start.place && at > (prompt.endedAt ?? at));
-  const turn = index.itemsIn([start.place, next?.place ?? wholeOf(transcript.id)[1]], lastItems).map(({ item }) => item);
+  const turn = index
+    .itemsIn([start.place, next?.place ?? wholeOf(transcript.id)[1]], lastItems)
+    .map(({ item }) => item);
   const last = turn.find(({ kind }) => kind !== "notice" && kind !== "plan");
-  const { state = last?.kind === "agent" || last?.kind === "error" ? "idle" : "working" } = transcript.summary.activity ?? {};
+  const { state = last?.kind === "agent" || last?.kind === "error" ? "idle" : "working" } =
+    transcript.summary.activity ?? {};
   const text = turn.flatMap((item) => (item.kind === "agent" ? item.text : []))[0];
   return { text, isFinal: own !== undefined && (next !== undefined || state === "idle") };
 }

@@ -33,7 +33,11 @@ export class ConversationStream {
       deps.transcripts.onChange((key, changes) => key === this.key && this.send(changes)),
       deps.history.onChange(() => this.guarded(() => this.followTranscript())),
       deps.events.listen((event) => {
-        const next = event.type === "thread.updated" && event.previousState && event.thread.key === this.key && event.thread.continuedAs;
+        const next =
+          event.type === "thread.updated" &&
+          event.previousState &&
+          event.thread.key === this.key &&
+          event.thread.continuedAs;
         if (!next) return;
         this.key = next;
         this.guarded(() => this.reset());
@@ -64,7 +68,8 @@ export class ConversationStream {
     const { transcript } = timeline;
     const { sent } = this;
     if (transcript?.id === sent?.id && transcript?.revision === sent?.revision) return;
-    const hasGrown = !sent || (transcript?.id === sent.id && transcript.epoch === sent.epoch && transcript.revision > sent.revision);
+    const hasGrown =
+      !sent || (transcript?.id === sent.id && transcript.epoch === sent.epoch && transcript.revision > sent.revision);
     const items = hasGrown ? timeline.changesSince(sent?.revision ?? 0) : undefined;
     this.sent = transcript;
     if (items) this.send(items.map((item) => ({ op: "put", item })));

@@ -1,6 +1,12 @@
 import { AgentdError, type ConversationItem } from "@agentd/protocol";
 import type { JournalTranscripts } from "../../acp/journal-transcripts.ts";
-import { type HistoryIndex, type IndexedConversation, type PlacedItem, type Span, wholeOf } from "../index/history-index.ts";
+import {
+  type HistoryIndex,
+  type IndexedConversation,
+  type PlacedItem,
+  type Span,
+  wholeOf,
+} from "../index/history-index.ts";
 
 const defaultPage = 200;
 const longestPage = 5000;

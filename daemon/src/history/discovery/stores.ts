@@ -30,7 +30,11 @@ export class Stores {
   ) {
     const only = (store: Store): string[] | undefined => this.only(store);
     this.storeDeps = { log: deps.log, index, indexer, only, stirred: (store) => this.stirred.emit(store) };
-    this.copies = new WatchedStore(this.storeDeps, { id: copies, reader: copies, home: join(deps.paths.state, "archive") });
+    this.copies = new WatchedStore(this.storeDeps, {
+      id: copies,
+      reader: copies,
+      home: join(deps.paths.state, "archive"),
+    });
     this.journal = new WatchedStore(this.storeDeps, { id: journal, reader: journal, home: deps.db.path });
   }
 
@@ -47,7 +51,9 @@ export class Stores {
   discovers(storeId: string): boolean {
     const store = this.agents.get(storeId)?.store;
     if (!store) return false;
-    return store.home === this.usualHomes.get(store.reader) && this.deps.settings.current.discovery[store.reader] !== false;
+    return (
+      store.home === this.usualHomes.get(store.reader) && this.deps.settings.current.discovery[store.reader] !== false
+    );
   }
 
   /** Takes note of where a thread that has just been launched keeps its conversation. */
@@ -62,7 +68,9 @@ export class Stores {
 
   /** Follows the settings, the agents' definitions and the threads' homes. */
   configure(): void {
-    const wanted = new Map(this.deps.agents.all().flatMap((agent) => this.storesOf(agent).map((store) => [store.id, store])));
+    const wanted = new Map(
+      this.deps.agents.all().flatMap((agent) => this.storesOf(agent).map((store) => [store.id, store])),
+    );
     for (const [id, watched] of this.agents) {
       if (wanted.has(id)) continue;
       this.agents.delete(id);

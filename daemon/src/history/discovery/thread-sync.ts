@@ -47,7 +47,7 @@ export class ThreadSync {
     const { db, index, threads, archive } = this.deps;
     const present = index.presentIds();
     const rows = db.all<{ key: string; id: string; archived: number }>(
-      "SELECT key, native_id AS id, archived FROM threads WHERE archived OR key NOT IN (SELECT thread FROM launch_environments)",
+      "SELECT key, native_id AS id, archived FROM threads WHERE archived OR key NOT IN (SELECT thread FROM thread_homes)",
     );
     const doubtful = rows.filter(({ key, id, archived }) => !present.has(id) || (archived && !archive.has(key)));
     db.transaction(() => {
@@ -78,7 +78,8 @@ export class ThreadSync {
     const source = known.find(({ status }) => status === "present");
     const forgotten = known.find(({ status }) => status === "forgotten");
     if (forgotten) forget(forgotten, { undo: true });
-    const isGone = !source && !forgotten && (known.length > 0 || (isIndexed && (thread.discovered || archive.has(thread.key))));
+    const isGone =
+      !source && !forgotten && (known.length > 0 || (isIndexed && (thread.discovered || archive.has(thread.key))));
     if (isGone && thread.discovered && !thread.archived && !thread.title && !archive.has(thread.key)) {
       threads.remove(thread.key);
       return;
@@ -98,7 +99,12 @@ export class ThreadSync {
       this.reflect(thread);
     } else if (status === "present" && threads.wasDeleted(reader, nativeId)) {
       forget(conversation, { undo: false });
-    } else if (summary.cwd?.startsWith("/") && summary.firstPrompt && !summary.hidden && stores.discovers(conversation.store)) {
+    } else if (
+      summary.cwd?.startsWith("/") &&
+      summary.firstPrompt &&
+      !summary.hidden &&
+      stores.discovers(conversation.store)
+    ) {
       this.discover(conversation, normalizeDirectory(summary.cwd));
     }
   }
@@ -129,7 +135,13 @@ export class ThreadSync {
   }
 
   private describe(thread: ThreadRecord, { summary }: IndexedConversation): ThreadPatch {
-    const { title, firstPrompt = thread.firstPrompt, branch, createdAt = thread.createdAt, updatedAt = createdAt } = summary;
+    const {
+      title,
+      firstPrompt = thread.firstPrompt,
+      branch,
+      createdAt = thread.createdAt,
+      updatedAt = createdAt,
+    } = summary;
     const texts = { agentTitle: title ?? thread.agentTitle, firstPrompt };
     if (thread.discovered) return { ...texts, branch, createdAt, lastActivityAt: updatedAt };
     // It may have gone on outside agentd.
@@ -138,12 +150,17 @@ export class ThreadSync {
 
   /** Stores what the agent says, and returns whether that is news. */
   private archivedByAgent({ key }: ThreadRecord, archived: boolean): boolean {
-    const sql = archived ? "INSERT OR IGNORE INTO archived_by_agent VALUES (?)" : "DELETE FROM archived_by_agent WHERE thread = ?";
+    const sql = archived
+      ? "INSERT OR IGNORE INTO archived_by_agent VALUES (?)"
+      : "DELETE FROM archived_by_agent WHERE thread = ?";
     return this.deps.db.run(sql, key).changes > 0;
   }
 }
 
-function obstacleTo(thread: ThreadRecord, { isGone, isKnown }: { isGone: boolean; isKnown: boolean }): string | undefined {
+function obstacleTo(
+  thread: ThreadRecord,
+  { isGone, isKnown }: { isGone: boolean; isKnown: boolean },
+): string | undefined {
   if (isGone && (thread.discovered || thread.hadTurn)) return "The agent no longer has this conversation.";
   if (!isDirectory(thread.cwd)) return directoryGone;
   return isKnown || thread.notResumable === directoryGone ? undefined : thread.notResumable;

@@ -19,7 +19,11 @@ export function parseQuery(query: string): Phrase[] {
     .map(([whole, quoted]): Phrase => {
       const text = quoted ?? whole;
       const words = [...wordsIn(text)].map(({ folded }) => folded);
-      return { text, words, mayExtend: !quoted && /^[\p{L}\p{N}]+$/u.test(text.slice(-1)) && (words.at(-1)?.length ?? 0) >= shortestPrefix };
+      return {
+        text,
+        words,
+        mayExtend: !quoted && /^[\p{L}\p{N}]+$/u.test(text.slice(-1)) && (words.at(-1)?.length ?? 0) >= shortestPrefix,
+      };
     })
     .filter(({ words }) => words.length > 0)
     .slice(0, mostPhrases);

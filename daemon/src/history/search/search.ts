@@ -66,7 +66,8 @@ async function* bestMatches(index: HistoryIndex, expression: string, among?: str
 function filterOf({ agent, cwd, since }: Query): Condition | undefined {
   if (!agent && !cwd && since === undefined) return undefined;
   const from = time(since ?? 0);
-  if (!from) throw new AgentdError("INVALID_PARAMS", `"since" must be a time such as 2026-01-31T12:00:00Z, not "${since}".`);
+  if (!from)
+    throw new AgentdError("INVALID_PARAMS", `"since" must be a time such as 2026-01-31T12:00:00Z, not "${since}".`);
   const { sql, values } = filtersOf({ agent, cwd });
   return { sql: `${sql} AND last_activity_at >= ?`, values: [...values, from] };
 }
@@ -80,7 +81,10 @@ function idsOf({ db }: Deps, { sql, values }: Condition): string[] {
 
 function titled({ threads }: Deps, phrases: Phrase[], filter: Condition = { sql: "TRUE", values: [] }): ThreadRecord[] {
   return threads
-    .select(`INDEXED BY titled_threads WHERE title IS NOT NULL AND ${filter.sql} ORDER BY last_activity_at DESC`, ...filter.values)
+    .select(
+      `INDEXED BY titled_threads WHERE title IS NOT NULL AND ${filter.sql} ORDER BY last_activity_at DESC`,
+      ...filter.values,
+    )
     .filter(({ title = "" }) => holdsAll(title, phrases));
 }
 

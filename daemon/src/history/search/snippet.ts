@@ -11,7 +11,9 @@ type Range = Snippet["highlights"][number];
 
 /** One line from around the longest phrase, with every phrase in it marked. */
 export function snippetOf(source: string, phrases: Phrase[]): Snippet {
-  const text = stripVTControlCharacters(source).replace(/[\s\p{Cc}]+/gu, " ").trim();
+  const text = stripVTControlCharacters(source)
+    .replace(/[\s\p{Cc}]+/gu, " ")
+    .trim();
   const longest = phrases.toSorted((a, b) => b.text.length - a.text.length).slice(0, 1);
   const [first = { start: 0, end: 0 }] = occurrences(text, longest);
   const from = first.start <= charactersBefore ? 0 : cutNear(text, first.start - charactersBefore, first.start);
