@@ -1,6 +1,7 @@
 import type { CommandGroup } from "../frame/command.ts";
 import { acp } from "./acp.ts";
 import { agentAdd, agentEdit, agentRemove } from "./agent-edit.ts";
+import { agentInstall } from "./agent-install.ts";
 import { agentList, agentShow } from "./agent-list.ts";
 import { answer } from "./answer.ts";
 import { approve } from "./approve.ts";
@@ -44,7 +45,7 @@ export const commandGroups: CommandGroup[] = [
   {
     title: "Set up",
     commands: [
-      ...[agentList, agentShow, agentAdd, agentEdit, agentRemove],
+      ...[agentList, agentShow, agentAdd, agentEdit, agentRemove, agentInstall],
       ...[keySet, keyList, keyRemove],
       ...[daemonStart, daemonStatus, daemonRestart, daemonStop, daemonLogs],
       acp,
