@@ -3,7 +3,7 @@ import { createInterface } from "node:readline";
 import { connect } from "@agentd/protocol";
 
 const client = await connect({ name: "approver" });
-const answers = createInterface({ input: process.stdin }).on("close", () => client.close());
+const answers = createInterface({ input: process.stdin, output: process.stdout }).on("close", () => client.close());
 const asked = new Set();
 
 for await (const event of client.events()) {

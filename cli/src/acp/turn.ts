@@ -1,8 +1,15 @@
 import { randomUUID } from "node:crypto";
 import type { StopReason } from "@agentclientprotocol/sdk";
-import { AgentdError, hasEnded, type Prompt } from "@agentd/protocol";
+import { AgentdError, hasEnded, type HeldBecause, type Prompt } from "@agentd/protocol";
 import type { Bridge } from "./bridge.ts";
 import type { PromptContent } from "./content.ts";
+
+/** The holds that do not pass by themselves. */
+const holds: Partial<Record<HeldBecause, string>> = {
+  dialog: "the thread's open request is answered",
+  draft: "the text typed into the thread's terminal is sent or cleared",
+  auth: 'the agent is logged in and restarted, or given a key with "agentctl key set"',
+};
 
 /** One prompt of the editor's, from the queue to the end of its turn. */
 export class Turn {
@@ -20,7 +27,10 @@ export class Turn {
     const { client } = this.bridge;
     const sending = client.insist("prompt/send", { thread, id: this.id, ...content });
     this.sent = sending.catch(() => {});
-    for (const { message } of (await sending).warnings ?? []) this.warn(message);
+    const { prompt, warnings = [] } = await sending;
+    for (const { message } of warnings) this.warn(message);
+    const hold = prompt.heldBecause && holds[prompt.heldBecause];
+    if (hold) this.warn(`The prompt is queued until ${hold}.`);
 
     const { state, error } = await client.promptEnded(this.id);
     if (this.cancelled || state === "cancelled") return "cancelled";

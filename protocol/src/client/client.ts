@@ -10,7 +10,7 @@ import type {
   Prompt,
   Result,
 } from "../schema/index.ts";
-import { hasEnded } from "../threads.ts";
+import { hasEnded, isLive } from "../threads.ts";
 import { protocolVersion, version } from "../version.ts";
 import { Peer } from "../wire/peer.ts";
 import { backOff, Dialer, type DialOptions, startTimeoutMs } from "./dialer.ts";
@@ -121,13 +121,13 @@ export class Client {
     return Mirror.of((signal) => this.events({ signal }));
   }
 
-  /** The prompt, once it has finished, failed or been cancelled. */
+  /** The prompt, once it has finished, failed or been cancelled. Rejects if its thread stops with it still queued. */
   async promptEnded(id: string): Promise<Prompt> {
     for await (const event of this.events()) {
-      const unheard = event.type === "snapshot" || event.type === "thread.deleted";
-      if (!unheard && !("prompt" in event && event.prompt.id === id && hasEnded(event.prompt))) continue;
+      if (!maySettle(event, id)) continue;
       const { prompt } = await this.insist("prompt/get", { id });
       if (hasEnded(prompt)) return prompt;
+      if (prompt.heldBecause === "stopped") throw stranded(prompt);
     }
     throw connectionLost();
   }
@@ -203,6 +203,16 @@ export class Client {
       signal.addEventListener("abort", settle);
     });
   }
+}
+
+function maySettle(event: AgentdEvent | Snapshot, promptId: string): boolean {
+  if ("prompt" in event) return event.prompt.id === promptId && hasEnded(event.prompt);
+  if (event.type === "thread.updated") return event.previousState !== undefined && !isLive(event.thread);
+  return event.type === "snapshot" || event.type === "thread.deleted";
+}
+
+function stranded({ thread }: Prompt): AgentdError {
+  return new AgentdError("THREAD_NOT_LIVE", `${thread} has stopped. The prompt stays queued until it is resumed.`);
 }
 
 function connectionLost(): AgentdError {

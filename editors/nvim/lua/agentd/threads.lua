@@ -1,0 +1,49 @@
+-- How a thread is described, alike in the tree, its tab and every menu.
+local config = require("agentd.config")
+local daemon = require("agentd.daemon")
+local ui = require("agentd.ui")
+
+local M = {}
+
+function M.icon(agent_id)
+  return config.icons[agent_id] or config.icons.default
+end
+
+function M.title(thread)
+  local agent = daemon.agents[thread.agent]
+  return ui.one_line(thread.title or thread.agentTitle or thread.firstPrompt or agent and agent.name or "Agent thread")
+end
+
+function M.label(thread, width)
+  return ui.shorten(M.icon(thread.agent) .. " " .. M.title(thread), width or 40)
+end
+
+function M.is_live(thread)
+  return not thread.external and thread.state ~= "stopped" and thread.state ~= "failed"
+end
+
+--- One word for what it is doing.
+function M.status(thread)
+  if thread.external then
+    return "elsewhere"
+  elseif thread.archived then
+    return "archived"
+  elseif thread.waitingFor then
+    return thread.waitingFor.kind
+  elseif thread.stopReason == "suspended" then
+    return "suspended"
+  end
+  return thread.state == "idle" and thread.unseen and "done" or thread.state
+end
+
+--- Why the thread lacks a capability, or nil if it has it.
+function M.lacks(thread, capability)
+  if thread.capabilities[capability] then
+    return nil
+  elseif thread.external then
+    return "the thread is running outside agentd."
+  end
+  return capability == "resume" and thread.notResumable or ("the thread is %s."):format(M.status(thread))
+end
+
+return M

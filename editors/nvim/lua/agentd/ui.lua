@@ -1,0 +1,86 @@
+local M = {}
+
+function M.inform(text)
+  vim.notify(text, vim.log.levels.INFO, { title = "agentd" })
+end
+
+function M.warn(text)
+  vim.notify(text, vim.log.levels.WARN, { title = "agentd" })
+end
+
+function M.report(err)
+  M.warn(err.message)
+end
+
+function M.one_line(text)
+  return vim.trim((text:gsub("%c+", " ")))
+end
+
+--- Cut to `width` screen cells.
+function M.shorten(text, width)
+  if vim.fn.strdisplaywidth(text) <= width then
+    return text
+  end
+  text = vim.fn.strcharpart(text, 0, width)
+  while text ~= "" and vim.fn.strdisplaywidth(text) >= width do
+    text = vim.fn.strcharpart(text, 0, vim.fn.strchars(text) - 1)
+  end
+  return text .. "…"
+end
+
+---@class Entry
+---@field label string
+---@field run fun()
+---@field disabled? string why it cannot be chosen
+
+---@param entry Entry
+function M.activate(entry)
+  if entry.disabled then
+    return M.warn(("%s is not available: %s"):format(entry.label, entry.disabled))
+  end
+  entry.run()
+end
+
+---@param entries Entry[]
+---@param closed? fun() called once the menu is gone, chosen from or not
+function M.menu(title, entries, closed)
+  vim.ui.select(entries, {
+    prompt = title,
+    kind = "agentd",
+    format_item = function(entry)
+      return entry.disabled and entry.label .. " (not available)" or entry.label
+    end,
+  }, function(entry)
+    if closed then
+      closed()
+    end
+    if entry then
+      M.activate(entry)
+    end
+  end)
+end
+
+--- Calls `use` unless the user gives up or enters nothing.
+function M.ask(options, use)
+  vim.ui.input(options, function(text)
+    if text and vim.trim(text) ~= "" then
+      use(text)
+    end
+  end)
+end
+
+--- A buffer that lasts as long as a window shows it.
+function M.make_transient(buf, buftype)
+  vim.bo[buf].buftype = buftype
+  vim.bo[buf].bufhidden = "wipe"
+  vim.bo[buf].swapfile = false
+end
+
+function M.set_lines(buf, lines)
+  vim.bo[buf].modifiable = true
+  vim.api.nvim_buf_set_lines(buf, 0, -1, false, lines)
+  vim.bo[buf].modifiable = false
+  vim.bo[buf].modified = false
+end
+
+return M
