@@ -54,6 +54,18 @@ describe.each(setups)("$id names a thread", ({ id }) => {
   });
 });
 
+test("an agent that has no login is not run, and the warning names the fix", async () => {
+  const { instance, model } = await withRealAgent("claude", {
+    config: { metadata: { agent: "claude" } },
+    agents: [idler],
+  });
+  delete instance.env.ANTHROPIC_AUTH_TOKEN;
+  await instance.start({ agent: "idler", prompt: "repair the form" });
+  const { notice } = await instance.event(({ type }) => type === "thread.notice");
+  expect(notice).toEqual({ code: "AUTH_REQUIRED", message: expect.stringContaining("agentctl key set claude") });
+  expect(model.requests).toEqual([]);
+});
+
 function filesHolding(text, folder) {
   return readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())

@@ -63,6 +63,21 @@ test("delete names the work that would be lost, until it is merged or forced", a
   expect(existsSync(path)).toBe(false);
 });
 
+test("delete also guards a submodule's commits, and a worktree that git cannot read", async () => {
+  const { instance, git, start, remove } = setUp();
+  const thread = await start({ branch: "feature" });
+  git(`-c protocol.file.allow=always submodule add ${instance.project} library`, thread.cwd);
+  git("commit --allow-empty -m inner", join(thread.cwd, "library"));
+  git("commit -am outer", thread.cwd);
+  git("merge feature");
+  await expect(remove(thread)).rejects.toThrow(/1 unpushed submodule commit:\n {2}\w+ inner/);
+
+  git("init", instance.dir);
+  instance.write(".gitignore", "*");
+  rmSync(join(thread.cwd, ".git"));
+  await expect(remove(thread)).rejects.toThrow("cannot be checked");
+});
+
 test("delete leaves a checkout or branch that agentd did not make", async () => {
   const { instance, git, start, remove } = setUp();
   git("worktree add ../own -b own");

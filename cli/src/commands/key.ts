@@ -82,7 +82,7 @@ async function askForKey(agent: string, cli: Cli): Promise<string> {
   const { createInterface } = await import("node:readline");
   // With no output stream, readline edits the line without showing it.
   const lines = createInterface({ input: process.stdin, terminal: true, historySize: 0 });
-  lines.on("SIGINT", () => process.kill(process.pid, "SIGINT"));
+  lines.on("SIGINT", () => process.stderr.write("\n", () => process.kill(process.pid, "SIGINT")));
   process.stderr.write(`Key for ${oneLine(status?.name ?? agent)} (hidden): `);
   const { value = "" } = await lines[Symbol.asyncIterator]().next();
   lines.close();

@@ -25,7 +25,7 @@ export function agentHandlers(deps: Pick<Services, "agents" | "settings" | "envi
     const path = deps.agents.locate(agent, env);
     // An unknown program might take `--version` for a prompt, and get to work.
     if (!path || !wantsVersion || !(agent.isBuiltIn || findPreset(id))) return { ...view, installed: Boolean(path) };
-    const { version, timedOut } = await versions.of(path, deps.environments.forAgent(agent, env));
+    const { version, timedOut } = await versions.of(path, deps.environments.configured(agent, env));
     if (timedOut) warnings.push({ code: "SLOW_PROBE", message: `${path} is installed, but slow to give its version.` });
     return { ...view, installed: true, version };
   };
@@ -42,7 +42,7 @@ export function agentHandlers(deps: Pick<Services, "agents" | "settings" | "envi
       const warnings = fileWarnings();
       const from = deps.environments.from(env);
       const agent = deps.agents.get(id);
-      const place = { cwd: cwd ?? from.HOME ?? "/", env: deps.environments.forAgent(agent, from) };
+      const place = { cwd: cwd ?? from.HOME ?? "/", env: deps.environments.configured(agent, from) };
       const profiles = await agent.behaviour.profiles?.(place);
       return { agent: await inspect(id, from, true, warnings), profiles, ...listed(warnings) };
     },

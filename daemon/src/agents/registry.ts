@@ -87,7 +87,7 @@ export class AgentRegistry {
 
   /** The agent's program, as a thread started from this environment would find it. */
   locate(agent: RegisteredAgent, callerEnv: Env, cwd?: string): string | undefined {
-    const env = this.deps.environments.forAgent(agent, callerEnv);
+    const env = this.deps.environments.configured(agent, callerEnv);
     const name = agent.behaviour.executable(agent.definition, env);
     return name && findExecutable(name, env, cwd);
   }

@@ -1,4 +1,4 @@
-import { AgentdError, type Transport, type Warning } from "@agentd/protocol";
+import { AgentdError, parseDuration, type Transport, type Warning } from "@agentd/protocol";
 import { Transport as TransportSchema } from "@agentd/protocol/schema";
 import { type Static, type TProperties, Type } from "typebox";
 import type { JsonDocument } from "./json-document.ts";
@@ -22,17 +22,10 @@ export interface Config {
   worktree: { setup?: string; setupTimeoutMs: number };
 }
 
-const unitMs: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-const durationPart = /(\d+(?:\.\d+)?) ?(ms|[smhd])/g;
 /** Node's timers hold 24.8 days. */
 const longestMs = 24 * 86_400_000;
 
-function milliseconds(text: string): number {
-  const parts = [...text.matchAll(durationPart)];
-  if (parts.length === 0 || text.replace(durationPart, "").trim() !== "") return Number.NaN;
-  return Math.round(parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (unitMs[unit] ?? 0), 0));
-}
-
+const milliseconds = (text: string): number => parseDuration(text) ?? Number.NaN;
 const isDuration = (value: unknown): boolean => typeof value === "string" && milliseconds(value) <= longestMs;
 const durationRule = 'must be a duration with a unit, such as "30s", "15m" or "1h", of at most 24 days';
 const Rule = (holds: (value: unknown) => boolean, message: string) =>

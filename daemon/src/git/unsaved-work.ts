@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { Worktree } from "@agentd/protocol";
 import type { Env } from "../agents/behaviour.ts";
 import { Git } from "./git.ts";
@@ -8,7 +9,9 @@ const mostListed = 10;
 /** What removing a worktree, and `branch` with it if given, would lose: one paragraph for each kind. */
 export async function unsavedWork(worktree: Worktree, branch: string | undefined, env: Env): Promise<string[]> {
   const repository = new Git(worktree.repository, env);
-  const checkout = existsSync(worktree.path) ? new Git(worktree.path, env) : undefined;
+  // A worktree that has lost its .git must not be taken for part of a repository further up.
+  const confined = { ...env, GIT_CEILING_DIRECTORIES: dirname(worktree.path) };
+  const checkout = existsSync(worktree.path) ? new Git(worktree.path, confined) : undefined;
   const files =
     (await checkout?.lines("status", "--short", "--untracked-files=normal", "--ignore-submodules=none")) ?? [];
 
@@ -28,7 +31,18 @@ export async function unsavedWork(worktree: Worktree, branch: string | undefined
     "--remotes",
     "--",
   );
-  return [...paragraph("uncommitted change", files), ...paragraph("unmerged commit", commits)];
+  return [
+    ...paragraph("uncommitted change", files),
+    ...paragraph("unmerged commit", commits),
+    ...paragraph("unpushed submodule commit", await submoduleCommits(checkout)),
+  ];
+}
+
+/** Each worktree has its own clones of the submodules, which go with it. */
+async function submoduleCommits(checkout: Git | undefined): Promise<string[]> {
+  if (!checkout || !existsSync(join(checkout.cwd, ".gitmodules"))) return [];
+  const unpushed = "git log --no-show-signature --format='%h %s' HEAD --branches --not --remotes --tags --";
+  return checkout.lines("submodule", "--quiet", "foreach", "--recursive", unpushed);
 }
 
 function paragraph(noun: string, lines: string[]): string[] {

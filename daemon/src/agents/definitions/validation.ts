@@ -55,7 +55,9 @@ export function validateDefinition(fields: Fields): AgentDefinition {
   const [problem] = problemsOf(draft);
   if (problem) throw new InvalidDefinition(problem);
   const id = idOf(draft) ?? "";
-  return { commandTemplate: "", ...draft, id, name: isSet(draft.name) ? draft.name : id };
+  const { id: _id, name, description, commandTemplate = "", ...rest } = draft;
+  // In the order in which they read best in agents.json.
+  return { id, name: isSet(name) ? name : id, ...(description && { description }), commandTemplate, ...rest };
 }
 
 /** The user's changes to a built-in. Its other fields may be repeated, but not changed. */
