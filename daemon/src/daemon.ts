@@ -6,6 +6,8 @@ import { modeHandlers } from "./acp/handlers.ts";
 import { agentHandlers } from "./agents/handlers.ts";
 import { eventHandlers } from "./events/handlers.ts";
 import { historyHandlers } from "./history/handlers.ts";
+import { installHandlers } from "./installs/handlers.ts";
+import { check } from "./checks.ts";
 import { projectHandlers } from "./projects/handlers.ts";
 import { promptHandlers } from "./prompts/handlers.ts";
 import { afterReply, type Handlers } from "./rpc/handlers.ts";
@@ -82,12 +84,13 @@ export class Daemon {
       ...historyHandlers(services),
       ...projectHandlers(services),
       ...agentHandlers(services),
+      ...installHandlers(services),
       ...keyHandlers(services),
     };
   }
 
-  private ownHandlers(): Pick<Handlers, "initialize" | "daemon/status" | "daemon/stop"> {
-    const { paths, events, threads, settings, agents, supervisor } = this.services;
+  private ownHandlers(): Pick<Handlers, "initialize" | "daemon/status" | "daemon/check" | "daemon/stop"> {
+    const { paths, events, threads, settings, agents, supervisor, environments } = this.services;
     const { pid } = process;
     const capabilities = { methods: Object.keys(methods), events: Object.keys(eventTable) };
     return {
@@ -107,6 +110,7 @@ export class Daemon {
           warnings: warnings.length > 0 ? warnings : undefined,
         };
       },
+      "daemon/check": async ({ env }) => ({ findings: await check(this.services, environments.from(env), this.warnings) }),
       "daemon/stop": async ({ all }) => {
         if (all) await Promise.all(threads.live().map(({ key }) => supervisor.stop(key)));
         afterReply(this.quit);

@@ -42,11 +42,11 @@ export function resolvePaths(env: Environment = process.env): Paths {
 /** Not XDG_RUNTIME_DIR: it is wiped at logout and unset under cron, and threads outlive both. */
 function socketFolder(state: string): string {
   const folder = join(state, "run");
-  return Buffer.byteLength(folder) <= longestSocketFolder ? folder : `/tmp/agentd-${process.getuid?.()}-${hash(state)}`;
+  return Buffer.byteLength(folder) <= longestSocketFolder ? folder : `/tmp/agentd-${process.getuid?.()}-${shortHash(state)}`;
 }
 
 /** Small enough for any editor's scripting language to repeat. */
-function hash(text: string): string {
+export function shortHash(text: string): string {
   let value = 0;
   for (const byte of Buffer.from(text)) value = (value * 31 + byte) % 2 ** 47;
   return String(value);

@@ -117,7 +117,7 @@ export interface AgentBehaviour {
   latest?(place: Place): Promise<string | undefined>;
   profiles?(place: Place): Promise<Profile[]>;
   /** Throws for a profile that the agent would not load. */
-  checkProfile?(profile: string, place: Place): Promise<void>;
+  checkProfile?(profile: string, place: Place, definition: AgentDefinition): Promise<void>;
   /** Whether the agent has a login or a key of its own. Undefined where that cannot be told. */
   isLoggedIn?(place: Place): Promise<boolean | undefined>;
   /** The command with which a user logs in. */

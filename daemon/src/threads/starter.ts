@@ -108,7 +108,7 @@ export class Starter {
     }
     const place = { cwd: params.cwd, env: this.deps.environments.configured(agent, callerEnv) };
     if (params.transport === "terminal") assertInstalled(agent, place.env, place.cwd);
-    if (params.profile) await behaviour.checkProfile?.(params.profile, place);
+    if (params.profile) await behaviour.checkProfile?.(params.profile, place, definition);
   }
 
   private async launch(order: LaunchOrder): Promise<Warning[]> {

@@ -1,7 +1,19 @@
-import { Type } from "typebox";
+import { type Static, Type } from "typebox";
 import { Agent } from "./agents.ts";
-import { Count, Flag, message, method, Optional, Text, Time, Warnings } from "./common.ts";
+import { CallerEnv, Count, Flag, message, method, Optional, Text, Time, Warnings } from "./common.ts";
 import { Thread } from "./thread.ts";
+
+export const Finding = Type.Object(
+  {
+    check: Text("What was looked at."),
+    agent: Optional(Text()),
+    status: Type.Enum(["ok", "info", "warn", "fail"]),
+    message: Text(),
+    fix: Optional(Text()),
+  },
+  { title: "Finding" },
+);
+export type Finding = Static<typeof Finding>;
 
 export const daemonMethods = {
   initialize: method(
@@ -35,6 +47,11 @@ export const daemonMethods = {
       clients: Count(),
       warnings: Warnings,
     },
+  ),
+  "daemon/check": method(
+    "Checks the store, the configuration, the index, and each agent's ACP adapter and login.",
+    { env: CallerEnv },
+    { findings: Type.Array(Finding) },
   ),
   "daemon/stop": method("Ends the daemon once it has replied.", { all: Flag("Stop every thread first.") }, {}),
   "events/subscribe": method(

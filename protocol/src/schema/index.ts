@@ -13,6 +13,7 @@ import { threadEvents, threadMethods } from "./threads.ts";
 export * from "./agents.ts";
 export { type MethodSchema, Warning } from "./common.ts";
 export * from "./conversation.ts";
+export { Finding } from "./daemon.ts";
 export * from "./history.ts";
 export * from "./keys.ts";
 export * from "./prompts.ts";
