@@ -14,13 +14,27 @@ const littleSpaceMb = 100;
 export async function check(deps: Deps, env: Env, startUpWarnings: Warning[]): Promise<Finding[]> {
   const { agents, vault, history } = deps;
   const protection = vault.protection === "keyRing" ? "the system key ring" : "a key file, for want of a key ring";
-  const skipped = history.progress.problems.map(
-    (message): Finding => ({ check: "history", status: "warn", message, fix: "The rest is indexed. It is read again when the agent changes it." }),
-  );
+  const skipped = history
+    .progress()
+    .problems.map(
+      (message): Finding => ({
+        check: "history",
+        status: "warn",
+        message,
+        fix: "The rest is indexed. It is read again when the agent changes it.",
+      }),
+    );
   const ofAgents = await Promise.all(agents.all().map((agent) => checkAgent(deps, agent, env)));
   return [
     checkStore(deps),
-    ...startUpWarnings.map(({ message }): Finding => ({ check: "store", status: "warn", message, fix: "Remove that file once you need nothing from it." })),
+    ...startUpWarnings.map(
+      ({ message }): Finding => ({
+        check: "store",
+        status: "warn",
+        message,
+        fix: "Remove that file once you need nothing from it.",
+      }),
+    ),
     ...checkConfiguration(deps),
     { check: "secrets", status: "ok", message: `encrypted under ${protection}` },
     ...skipped,
@@ -32,13 +46,20 @@ function checkStore({ db, paths }: Deps): Finding {
   const failed = (message: string, fix: string): Finding => ({ check: "store", status: "fail", message, fix });
   try {
     const verdict = db.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check;
-    if (verdict !== "ok") return failed(`${db.path} is damaged: ${verdict}`, 'Run "agentctl daemon stop", and move it away.');
+    if (verdict !== "ok")
+      return failed(`${db.path} is damaged: ${verdict}`, 'Run "agentctl daemon stop", and move it away.');
     const version = db.get<{ user_version: number }>("PRAGMA user_version")?.user_version;
     // Only a real write shows a full or read-only disk.
     db.exec(`PRAGMA user_version = ${version}`);
     const { bavail, bsize } = statfsSync(paths.state);
     const freeMb = Math.floor((bavail * bsize) / 1e6);
-    if (freeMb < littleSpaceMb) return { check: "store", status: "warn", message: `only ${freeMb} MB are free in ${paths.state}`, fix: "Free some space." };
+    if (freeMb < littleSpaceMb)
+      return {
+        check: "store",
+        status: "warn",
+        message: `only ${freeMb} MB are free in ${paths.state}`,
+        fix: "Free some space.",
+      };
     return { check: "store", status: "ok", message: `${db.path}, version ${version}` };
   } catch (error) {
     return failed(messageOf(error), `Free some space, or make ${paths.state} writable.`);
@@ -49,7 +70,9 @@ function checkConfiguration({ settings, agents, paths }: Deps): Finding[] {
   settings.reload();
   agents.reload();
   const fix = "Correct the file. Until then its last good content is used.";
-  const findings = [...settings.warnings(), ...agents.warnings()].map(({ message }): Finding => ({ check: "config", status: "fail", message, fix }));
+  const findings = [...settings.warnings(), ...agents.warnings()].map(
+    ({ message }): Finding => ({ check: "config", status: "fail", message, fix }),
+  );
   return findings.length > 0 ? findings : [{ check: "config", status: "ok", message: paths.config }];
 }
 
@@ -57,7 +80,9 @@ async function checkAgent(deps: Deps, agent: RegisteredAgent, callerEnv: Env): P
   const env = deps.environments.configured(agent, callerEnv);
   const findings = { adapter: checkAdapter(agent, env), login: await checkLogin(deps, agent, env) };
   const { id } = agent.definition;
-  return Object.entries(findings).flatMap(([what, finding]) => (finding ? [{ check: `${id} ${what}`, agent: id, ...finding }] : []));
+  return Object.entries(findings).flatMap(([what, finding]) =>
+    finding ? [{ check: `${id} ${what}`, agent: id, ...finding }] : [],
+  );
 }
 
 type Verdict = Pick<Finding, "status" | "message" | "fix">;

@@ -4,10 +4,10 @@ import { protocolVersion, version, type Warning } from "@agentd/protocol";
 import { events as eventTable, methods } from "@agentd/protocol/schema";
 import { modeHandlers } from "./acp/handlers.ts";
 import { agentHandlers } from "./agents/handlers.ts";
+import { check } from "./checks.ts";
 import { eventHandlers } from "./events/handlers.ts";
 import { historyHandlers } from "./history/handlers.ts";
 import { installHandlers } from "./installs/handlers.ts";
-import { check } from "./checks.ts";
 import { projectHandlers } from "./projects/handlers.ts";
 import { promptHandlers } from "./prompts/handlers.ts";
 import { afterReply, type Handlers } from "./rpc/handlers.ts";
@@ -110,7 +110,9 @@ export class Daemon {
           warnings: warnings.length > 0 ? warnings : undefined,
         };
       },
-      "daemon/check": async ({ env }) => ({ findings: await check(this.services, environments.from(env), this.warnings) }),
+      "daemon/check": async ({ env }) => ({
+        findings: await check(this.services, environments.from(env), this.warnings),
+      }),
       "daemon/stop": async ({ all }) => {
         if (all) await Promise.all(threads.live().map(({ key }) => supervisor.stop(key)));
         afterReply(this.quit);

@@ -1,5 +1,15 @@
 import { spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { connect, hasEnded } from "@agentd/protocol";
@@ -28,6 +38,8 @@ export class Instance {
   bin = join(this.dir, "bin");
   project = join(this.dir, "project");
   env;
+  /** The command that `ctl` runs. */
+  agentctl = [process.execPath, agentctl];
   #clients = [];
 
   /** `config` and `agents` become config.json and agents.json. */
@@ -68,7 +80,8 @@ export class Instance {
 
   /** Starts agentctl. `done` gives its exit code and output. */
   spawn(args, { input = "", env = {}, cwd = this.project } = {}) {
-    const child = spawn(process.execPath, [agentctl, ...args], { cwd, env: { ...this.env, ...env } });
+    const [program, ...leading] = this.agentctl;
+    const child = spawn(program, [...leading, ...args], { cwd, env: { ...this.env, ...env } });
     const output = { stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"]) {
       child[name].setEncoding("utf8").on("data", (text) => {
@@ -86,7 +99,10 @@ export class Instance {
 
   /** Runs agentctl with --json and expects it to succeed. */
   async json(args, options = {}) {
-    const { code, stdout, stderr } = await this.ctl([args[0], "--json", ...args.slice(1)], options);
+    const { code, stdout, stderr } = await this.ctl(
+      args.toSpliced(args.includes("--") ? args.indexOf("--") : args.length, 0, "--json"),
+      options,
+    );
     if (code !== 0) throw new Error(`agentctl ${args.join(" ")} exited ${code}: ${stdout}${stderr}`);
     return JSON.parse(stdout);
   }

@@ -32,7 +32,9 @@ export const serviceUninstall = defineCommand({
     const { uninstallService, serviceStatus } = await load();
     const removed = uninstallService();
     const status = serviceStatus();
-    cli.print({ ...status, removed }, () => (removed ? `Removed ${homePath(status.file)}.` : "No service is installed."));
+    cli.print({ ...status, removed }, () =>
+      removed ? `Removed ${homePath(status.file)}.` : "No service is installed.",
+    );
   },
 });
 

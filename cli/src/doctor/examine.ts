@@ -42,5 +42,11 @@ function checkInstalled({ id, installed, version, isBuiltIn }: Agent): Finding {
   if (installed) return { check: id, agent: id, status: "ok", message: version ?? "installed" };
   return isBuiltIn
     ? { check: id, agent: id, status: "info", message: "not installed", fix: `agentctl agent install ${id}` }
-    : { check: id, agent: id, status: "warn", message: "its program is not on the PATH", fix: `Install it, or: agentctl agent edit ${id}` };
+    : {
+        check: id,
+        agent: id,
+        status: "warn",
+        message: "its program is not on the PATH",
+        fix: `Install it, or: agentctl agent edit ${id}`,
+      };
 }

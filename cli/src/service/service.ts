@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { AgentdError, messageOf, type Warning } from "@agentd/protocol";
 import { runningDaemon, stopDaemon } from "../daemon/control.ts";
-import { installedFile, ownDaemon } from "../frame/installation.ts";
+import { daemonCommand, installedFile } from "../frame/installation.ts";
 import { locateService, type Service } from "./locate.ts";
 import type { CommandLine } from "./manager.ts";
 
@@ -24,8 +24,16 @@ export function serviceStatus(): ServiceStatus {
   const { manager, name, file, installed } = locateService();
   const report = installed === undefined ? "" : run(manager.inspect(name)).stdout;
   const pid = Number(/(?:MainPID=|\bpid = )(\d+)/.exec(report)?.[1]) || undefined;
-  const current = ownDaemon.every((path) => installed?.includes(manager.escape(path)));
-  return { manager: manager.title, name, file, installed: installed !== undefined, current, running: pid !== undefined, pid };
+  const current = daemonCommand.every((path) => installed?.includes(manager.escape(path)));
+  return {
+    manager: manager.title,
+    name,
+    file,
+    installed: installed !== undefined,
+    current,
+    running: pid !== undefined,
+    pid,
+  };
 }
 
 /** A daemon that is already running hands over to the service; its threads go on. */
@@ -65,14 +73,16 @@ export function uninstallService(): boolean {
 
 function serviceFile({ manager, name, paths }: Service): string {
   // What locates agentd's own files and the agents' histories. Never the rest, which may hold keys.
-  const locating = Object.entries(process.env).filter(([variable]) => /^(PATH|HOME|AGENTD_KEYRING|\w+_HOME|\w+_CONFIG_DIR)$/.test(variable));
+  const locating = Object.entries(process.env).filter(([variable]) =>
+    /^(PATH|HOME|AGENTD_KEYRING|\w+_HOME|\w+_CONFIG_DIR)$/.test(variable),
+  );
   const env = {
     ...(Object.fromEntries(locating.sort()) as Record<string, string>),
     ...(process.env.AGENTD_HOME && { AGENTD_HOME: paths.state }),
     AGENTD_SOCKET: paths.socket,
   };
   const template = readFileSync(installedFile(`../${manager.template}`), "utf8");
-  return manager.fill(template, { name, command: ownDaemon, env });
+  return manager.fill(template, { name, command: daemonCommand, env });
 }
 
 function run([program, ...args]: CommandLine): { stdout: string; failure?: string } {
