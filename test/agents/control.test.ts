@@ -101,11 +101,11 @@ describe.each(setups)("$id in a terminal", ({ id, asksForTrust = true, afterRefu
 
   test("asks no more after approve --always", async () => {
     const { model, thread } = await converse(id);
-    const first = await thread.send(model.run("touch twice"));
-    await thread.asks("touch twice");
+    const first = await thread.send(model.run("git init twice"));
+    await thread.asks("git init twice");
     await thread.call("thread/approve", { always: true });
     await thread.finished(first);
-    await thread.turn(model.run("touch twice"));
+    await thread.turn(model.run("git init twice"));
   });
 
   test("holds a prompt while a person's draft is unsent", async () => {

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { withRealAgent } from "./harness.ts";
 
-const patience = { timeout: 120_000 };
+const patience = { timeout: 60_000 };
 const endings = ["prompt.finished", "prompt.cancelled", "prompt.failed"];
 
 /** A terminal thread of a real agent, once it is ready. `options` are those of `withRealAgent`. */

@@ -1,14 +1,15 @@
 import type { BuiltInAgent } from "../behaviour.ts";
+import { inspectStore, latestInStore } from "../common/conversations.ts";
 import { keys } from "../common/keys.ts";
 import { isBoxTaken, readUi } from "../common/reporting-ui.ts";
 import { acp } from "./acp.ts";
 import { command, headlessCommand } from "./command.ts";
-import { identify, inspect, latest } from "./conversations.ts";
 import { history } from "./history.ts";
 import { answerKeys, clearDraftKeys, promptKeys } from "./keys.ts";
 import { isLoggedIn } from "./login.ts";
 import { looks, withoutBackgroundShells } from "./looks.ts";
 import { checkProfile, profiles } from "./profiles.ts";
+import { statusOf, watch } from "./status-file.ts";
 
 export const claude: BuiltInAgent = {
   definition: {
@@ -31,7 +32,8 @@ export const claude: BuiltInAgent = {
     readState: (signals) => readUi(withoutBackgroundShells(signals), looks),
     knowsWhenReady: () => true,
     hasDraft: (signals) => isBoxTaken(signals, /^(Try "|Once fixed, send|Send a message to)/),
-    identify,
+    identify: (signals) => statusOf(signals).sessionId,
+    watch,
 
     promptKeys,
     answerKeys,
@@ -40,8 +42,11 @@ export const claude: BuiltInAgent = {
     // The Bash tool loads a snapshot of the user's shell before each command.
     isBackgroundCommand: (commandLine) => commandLine.includes("/shell-snapshots/"),
 
-    inspect,
-    latest,
+    inspect: (nativeId, { env }) => inspectStore(history, nativeId, env),
+    latest: (place) =>
+      latestInStore(history, place, ({ cwd, entrypoint }) =>
+        typeof cwd === "string" ? { cwd, interactive: entrypoint !== "sdk-cli" } : undefined,
+      ),
     profiles,
     checkProfile,
     isLoggedIn,

@@ -4,8 +4,9 @@ import { type Menu, offersAlways, readMenu, readPlainMenu } from "../common/menu
 import { type Looks, lastEntry, type Request } from "../common/reporting-ui.ts";
 import { isRule, oneLine, paragraphAbove, shows, unboxed } from "../common/screen.ts";
 import type { Reading, Signals } from "../signals.ts";
+import { statusOf } from "./status-file.ts";
 
-export const looks: Looks = { dialog, reported, ending, busy };
+export const looks: Looks = { dialog, reported, ending, busy, promptedAt: (signals) => statusOf(signals).promptedAt };
 
 export const checkbox = /^\[(.)\] /;
 const footer = /\b(esc to (cancel|decline|close|exit|go back)|enter to (confirm|select|continue))\b/i;

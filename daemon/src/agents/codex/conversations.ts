@@ -13,7 +13,7 @@ export function identify({ title }: Signals, { nativeId, env }: LiveAgent): stri
   return lockedIds(history.home(env)).find((id) => id.startsWith(start));
 }
 
-export async function inspect(nativeId: string, { env }: Place): Promise<ConversationStatus> {
+export function inspect(nativeId: string, { env }: Place): Promise<ConversationStatus> {
   return inspectStore(history, nativeId, env);
 }
 

@@ -12,7 +12,7 @@ export type OriginReader = (record: Json) => { cwd: string; interactive: boolean
 const headBytes = 4 * 1024 * 1024;
 
 /** Asks the agent's own store, since the history index may lag behind it or be switched off. */
-export function inspectStore(history: HistoryReader, nativeId: string, env: Env): ConversationStatus {
+export async function inspectStore(history: HistoryReader, nativeId: string, env: Env): Promise<ConversationStatus> {
   const home = history.home(env);
   const survey = new Survey();
   const found = history.sources(home, survey).some(({ idPrefix }) => idPrefix === nativeId);

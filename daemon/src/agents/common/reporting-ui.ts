@@ -16,7 +16,11 @@ export interface Looks {
   ending(screen: Screen): Pick<Reading, "outcome" | "error"> | undefined;
   /** For a version without reports: the source that shows it at work. */
   busy(signals: Signals): "title" | "screen" | undefined;
+  /** When it last took a prompt, for an agent that reports only what it draws, and so skips a quick turn. */
+  promptedAt?(signals: Signals): number | undefined;
 }
+
+type Memo = { boxWasSeen?: boolean; workedAt?: number };
 
 /** How long the screen may lag behind a report. */
 const drawMs = 1000;
@@ -25,15 +29,34 @@ const firstDrawMs = 5000;
 
 /** The state of an agent that sends OSC 7501 reports, or in older versions does not. */
 export function readUi(signals: Signals, looks: Looks): Reading | undefined {
-  const reading = readReported(signals, looks);
-  const boxWasSeen = signals.previous?.memo === true || readInputBox(signals.screen) !== undefined;
-  return reading && { ...reading, memo: boxWasSeen };
+  const { now, quiet, screen, previous } = signals;
+  const memo = { ...memoOf(signals) };
+  let reading = readReported(signals, looks);
+  if (!reading) return undefined;
+
+  if (reading.activity === "working" || previous?.activity === "working") memo.workedAt = now;
+  const isAtRest = reading.activity === "idle" || reading.outcome !== undefined;
+  if (isAtRest && quiet && tookPromptUnseen(looks.promptedAt?.(signals), memo, now)) {
+    reading = { activity: "working", source: "file", recheckAt: now + 1 };
+  }
+  memo.boxWasSeen ||= readInputBox(screen) !== undefined;
+  return { ...reading, memo };
+}
+
+/** In a replay the prompt may lie ahead, with its reports still to come. */
+function tookPromptUnseen(promptedAt: number | undefined, { workedAt = 0 }: Memo, now: number): boolean {
+  return promptedAt !== undefined && promptedAt > workedAt && promptedAt <= now;
+}
+
+function memoOf({ previous }: Signals): Memo {
+  return (previous?.memo ?? {}) as Memo;
 }
 
 /** The screen knows better than a count of keys. A box that is out of sight, as behind a pager, takes no prompt. */
-export function isBoxTaken({ screen, draftLength, previous }: Signals, placeholder: RegExp): boolean {
+export function isBoxTaken(signals: Signals, placeholder: RegExp): boolean {
+  const { screen, draftLength } = signals;
   const box = readInputBox(screen);
-  if (!box) return draftLength > 0 || previous?.memo === true;
+  if (!box) return draftLength > 0 || memoOf(signals).boxWasSeen === true;
   const [text = ""] = box.lines;
   return box.filled || (draftLength > 0 && text !== "" && !placeholder.test(text));
 }
