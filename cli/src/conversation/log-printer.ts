@@ -1,9 +1,18 @@
+import { stripVTControlCharacters } from "node:util";
 import type { ConversationChange, ConversationItem } from "@agentd/protocol";
+import { type Paint, style } from "../render/style.ts";
 import { type Look, renderItem } from "./items.ts";
 import { Transcript } from "./transcript.ts";
 
 /** More than a subscription repeats after a reconnection, so that none of those is printed twice. */
 const remembered = 2000;
+
+/** The items that grow chunk by chunk, and how each further chunk looks. */
+const streamedKinds: Partial<Record<ConversationItem["kind"], Paint>> = {
+  agent: String,
+  thought: style.dim,
+  user: style.bold,
+};
 
 /** Prints a changing conversation to an output that can only be added to. */
 export class LogPrinter {
@@ -18,15 +27,16 @@ export class LogPrinter {
     private readonly write: (text: string) => void,
   ) {}
 
-  apply(change: ConversationChange): void {
-    for (const item of this.transcript.apply(change)) this.print(item, change.op === "reset");
+  apply(changes: ConversationChange[]): void {
+    const changed = changes.flatMap((change) => this.transcript.apply(change));
+    for (const item of new Map(changed.map((item) => [item.id, item])).values()) this.print(item);
   }
 
   /** Takes items as known without printing them. */
   skip(items: ConversationItem[]): void {
     for (const item of items) {
       this.transcript.apply({ op: "put", item });
-      this.remember(item.id, this.render(item));
+      this.remember(item.id, stripVTControlCharacters(this.render(item)));
     }
   }
 
@@ -36,23 +46,24 @@ export class LogPrinter {
     if (this.last) this.last.endsLine = true;
   }
 
-  private print(item: ConversationItem, isHistory: boolean): void {
+  private print(item: ConversationItem): void {
     const before = this.printed.get(item.id);
     // A running tool's output would be printed again with every line that it gains.
-    const isRunning = item.kind === "tool" && (item.status === "pending" || item.status === "running");
-    if (isRunning && before !== undefined && !isHistory) return;
-    const text = this.render(item);
+    if (before !== undefined && item.kind === "tool" && (item.status === "pending" || item.status === "running"))
+      return;
+    const coloured = this.render(item);
+    const text = stripVTControlCharacters(coloured);
     if (text === (before ?? "")) return;
 
-    const streams = item.kind === "agent" || item.kind === "thought" || item.kind === "user";
-    const news = streams && before !== undefined && text.startsWith(before) ? text.slice(before.length) : undefined;
-    if (this.last && !(news !== undefined && this.last.id === item.id)) {
+    const paint = streamedKinds[item.kind];
+    const news = paint && before && text.startsWith(before) ? paint(text.slice(before.length)) : undefined;
+    if (this.last && !(news && this.last.id === item.id)) {
       this.endLine();
       this.write("\n");
     }
-    this.write(news ?? text);
+    this.write(news ?? coloured);
     this.last = { id: item.id, endsLine: false };
-    if (!streams) this.endLine();
+    if (!paint) this.endLine();
     this.remember(item.id, text);
   }
 

@@ -27,15 +27,13 @@ export async function followConversation(cli: Cli, thread: Thread, { tail, brief
   const printer = new LogPrinter(plainLook(brief), (text) => process.stdout.write(text));
   if (!cli.json) {
     printer.skip(items.slice(0, items.length - shown.length));
-    printer.apply({ op: "reset", items: shown });
+    printer.apply([{ op: "reset", items: shown }]);
     process.on("exit", () => printer.endLine());
   }
   const limit = cli.json ? (tail ?? items.length + 1) : undefined;
   for await (const changes of (await cli.client()).conversation(thread.key, { limit })) {
-    for (const change of changes) {
-      if (cli.json) cli.print(change, () => "");
-      else printer.apply(change);
-    }
+    if (cli.json) for (const change of changes) cli.print(change, () => "");
+    else printer.apply(changes);
   }
 }
 

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { parseDuration } from "@agentd/protocol";
 import { didYouMean, usageError } from "./usage.ts";
 
 export interface ValueType<T> {
@@ -42,17 +43,12 @@ export function oneOf<const T extends string>(choices: readonly T[], placeholder
   };
 }
 
-const unitMs: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
-const durationPart = /(\d+(?:\.\d+)?)(ms|[smhdw])/g;
-
 /** In milliseconds. */
 export const duration: ValueType<number> = {
   placeholder: "DURATION",
   parse(word) {
-    if (word === "" || word.replace(durationPart, "") !== "") {
-      throw usageError(`"${word}" is not a duration. Give it a unit, as in 500ms, 30s, 5m, 1h30m or 7d.`);
-    }
-    const parts = [...word.matchAll(durationPart)];
-    return parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (unitMs[unit] ?? 0), 0);
+    const ms = parseDuration(word);
+    if (ms !== undefined) return ms;
+    throw usageError(`"${word}" is not a duration. Give it a unit, as in 500ms, 30s, 5m, 1h30m or 7d.`);
   },
 };
