@@ -32,7 +32,7 @@ export class IndexerProcess {
   private closed = false;
 
   constructor(
-    private readonly deps: Pick<Services, "log" | "keys" | "agents">,
+    private readonly deps: Pick<Services, "log" | "keys">,
     private readonly index: HistoryIndex,
   ) {}
 
@@ -41,7 +41,7 @@ export class IndexerProcess {
     const child = this.child ?? this.start();
     const id = ++this.lastId;
     this.idle.set(undefined);
-    child.send({ id, method, params, secrets: this.secrets() } satisfies Request);
+    child.send({ id, method, params, secrets: this.deps.keys.secrets() } satisfies Request);
     return new Promise((resolve, reject) => this.calls.set(id, { resolve, reject }));
   }
 
@@ -59,13 +59,6 @@ export class IndexerProcess {
   close(): Promise<void> {
     this.closed = true;
     return this.stop();
-  }
-
-  private secrets(): string[] {
-    const { agents, keys } = this.deps;
-    return agents
-      .all()
-      .flatMap((agent) => Object.values(keys.envFor(agent)).filter((value) => keys.redact(value) !== value));
   }
 
   private start(): ChildProcess {

@@ -1,4 +1,3 @@
-import { getPriority, setPriority } from "node:os";
 import { messageOf } from "@agentd/protocol";
 import { builtInAgents } from "../../agents/built-ins.ts";
 import { Database } from "../../store/database.ts";
@@ -32,7 +31,6 @@ const indexer = new Indexer({
 process.on("message", answer);
 process.on("disconnect", () => process.exit());
 process.on("uncaughtException", fail);
-setPriority(Math.max(10, getPriority()));
 
 function answer({ id, method, params, secrets: latest }: Request): void {
   secrets = latest;
