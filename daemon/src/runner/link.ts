@@ -83,7 +83,13 @@ export type TerminalEntry =
   | { type: "typing"; id: string }
   | { type: "typed"; id: string; aborted?: boolean };
 
-export type KeyStep = string | { pauseMs: number };
+export type KeyStep = string | Pause;
+
+export interface Pause {
+  pauseMs: number;
+  /** Begin it once the cursor's line shows the previous keys, or after 10 s: a busy agent reads them late. */
+  afterEcho?: boolean;
+}
 
 export interface TypeRequest {
   /** A runner ignores an id that it has seen, and answers as if it had typed. */

@@ -88,6 +88,12 @@ describe("a repaint", () => {
     fc.assert(property, seeded);
   });
 
+  test("has nothing of what a narrower terminal has cut off", () => {
+    const { emulator } = emulate("\x1b[?1049habcdefghijkl\r\n12345日本");
+    emulator.resize({ columns: 6, rows: 5 });
+    expect(emulate(emulator.repaint(0)).emulator.screen().lines).toEqual(["abcdef", "12345"]);
+  });
+
   test("holds the lines that scrolled off since a bookmark", () => {
     const { emulator } = emulate("1\r\n2\r\n3\r\n4\r\n5\r\n6\r\n7");
     const linesMissed = emulator.bookmark();

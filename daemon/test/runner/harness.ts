@@ -60,12 +60,6 @@ export class TestRun {
     return this.until(() => this.entries.find((entry) => entry.type === type && matches(entry)));
   }
 
-  /** The text of the first journaled screen that matches. */
-  async shows(pattern) {
-    const { screen } = await this.entry("screen", ({ screen }) => pattern.test(screen.lines.join("\n")));
-    return screen.lines.join("\n");
-  }
-
   async view(options = {}) {
     const outputs = [];
     const channel = await this.runner.openChannel({

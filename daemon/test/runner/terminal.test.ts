@@ -82,6 +82,13 @@ describe("typing", () => {
     expect((await run.entry("exited")).tail).toContain("got no");
   });
 
+  test("can wait until a slow agent has shown the keys", async () => {
+    const run = new TestRun(`stty raw -echo; ${ready}; sleep 0.5; dd bs=99 count=1 2>/dev/null; head -c 1 >/dev/null`);
+    await run.entry("report");
+    await run.runner.request("type", { id: "a", steps: ["paste", { pauseMs: 1, afterEcho: true }, "!"] });
+    expect((await run.entry("exited")).tail).toBe("paste");
+  });
+
   test("delivers a megabyte whole", async () => {
     const run = new TestRun(`stty raw -echo; ${ready}; head -c 1000000 > typed`);
     await run.entry("report");

@@ -7,6 +7,7 @@ import { FastForward } from "./fast-forward.ts";
 import { Modes } from "./modes.ts";
 import { Queries } from "./queries.ts";
 import { parseReport } from "./reports.ts";
+import { cutToWidth, parseNow, scrollRegion } from "./xterm-internals.ts";
 
 export const scrollbackLines = 2000;
 const longestTitle = 1000;
@@ -17,23 +18,16 @@ const enterAlternate = "\x1b[?1049h";
 
 export type Signal = Extract<TerminalEntry, { type: "report" | "title" | "progress" }>;
 
-/** The two things needed of xterm.js that its API lacks. */
-interface Core {
-  _inputHandler: { parse(data: string): void };
-  buffer: { scrollTop: number; scrollBottom: number };
-}
-
 /** The terminal that the agent really talks to. Attached ones only mirror it. */
 export class Emulator {
   title = "";
   readonly queries: Queries;
   private readonly terminal: Terminal;
-  private readonly core: Core;
   private readonly modes: Modes;
   private readonly serializer = new SerializeAddon();
   private readonly output = new FastForward({
-    parse: (text) => this.guarded(() => this.core._inputHandler.parse(text)),
-    linesToForget: () => (this.hasScrollRegion ? Infinity : scrollbackLines + 2 * this.terminal.rows),
+    parse: (text) => this.guarded(() => parseNow(this.terminal, text)),
+    linesToForget: () => (scrollRegion(this.terminal) ? Infinity : scrollbackLines + 2 * this.terminal.rows),
   });
   private signalled: (signal: Signal) => void = () => {};
 
@@ -47,7 +41,6 @@ export class Emulator {
       windowOptions: { getWinSizeChars: true, pushTitle: true, popTitle: true },
     });
     const { terminal } = this;
-    this.core = (terminal as unknown as { _core: Core })._core;
     terminal.loadAddon(this.serializer);
     terminal.loadAddon(new Unicode11Addon());
     terminal.unicode.activeVersion = "11";
@@ -80,7 +73,10 @@ export class Emulator {
 
   resize({ columns, rows }: TerminalSize): void {
     this.output.catchUp();
-    this.guarded(() => this.terminal.resize(columns, rows));
+    this.guarded(() => {
+      this.terminal.resize(columns, rows);
+      cutToWidth(this.terminal);
+    });
   }
 
   screen(): Omit<Screen, "childInForeground"> {
@@ -145,11 +141,6 @@ export class Emulator {
     ].join("");
   }
 
-  private get hasScrollRegion(): boolean {
-    const { scrollTop, scrollBottom } = this.core.buffer;
-    return scrollTop > 0 || scrollBottom < this.terminal.rows - 1;
-  }
-
   /** A fault in the emulator may cost the picture, but never the agent. */
   private guarded(action: () => void): void {
     try {
@@ -161,11 +152,11 @@ export class Emulator {
 
   private restoreCursor(): string {
     const { cols, buffer, modes } = this.terminal;
-    const { scrollTop, scrollBottom } = this.core.buffer;
     const { cursorX, cursorY } = buffer.active;
-    const region = this.hasScrollRegion ? `\x1b[${scrollTop + 1};${scrollBottom + 1}r` : "";
-    const origin = modes.originMode ? "\x1b[?6h" : "";
-    const moveTo = (x: number): string => `${region}${origin}\x1b[${cursorY + 1 - (origin ? scrollTop : 0)};${x + 1}H`;
+    const region = scrollRegion(this.terminal);
+    const margins = region ? `\x1b[${region.scrollTop + 1};${region.scrollBottom + 1}r` : "";
+    const [origin, top] = modes.originMode ? ["\x1b[?6h", region?.scrollTop ?? 0] : ["", 0];
+    const moveTo = (x: number): string => `${margins}${origin}\x1b[${cursorY - top + 1};${x + 1}H`;
     if (cursorX < cols) return moveTo(cursorX);
     // Only printing can leave the cursor past the last column, about to wrap.
     const line = buffer.active.getLine(buffer.active.baseY + cursorY);

@@ -6,6 +6,8 @@ import type { Emulator } from "./emulator.ts";
 import type { Pty } from "./pty.ts";
 import type { Watcher } from "./watcher.ts";
 
+const echoWithinMs = 10_000;
+const lookEveryMs = 10;
 const idsRemembered = 2 * limits.queuedPrompts;
 /** A terminal drops what its program never reads, and so does this. */
 const mostUnread = limits.messageBytes;
@@ -74,11 +76,14 @@ export class Keyboard {
       if (mustGiveUp()) return false;
     }
     this.watcher.expectWork();
+    let lineBefore = "";
     for (const step of steps) {
       if (typeof step === "string") {
+        lineBefore = this.cursorLine();
         this.pty.write(step);
         await this.pty.written();
       } else {
+        if (step.afterEcho) await waitUntil(() => this.cursorLine() !== lineBefore || mustGiveUp());
         await delay(step.pauseMs);
         // Timers run before reads: let in what the agent printed while this process had no turn on the CPU.
         await new Promise(setImmediate);
@@ -88,9 +93,19 @@ export class Keyboard {
     return true;
   }
 
+  private cursorLine(): string {
+    const { lines, cursor } = this.emulator.screen();
+    return `${cursor.column} ${lines[cursor.row] ?? ""}`;
+  }
+
   private remember(id: string): void {
     this.seen.add(id);
     const [oldest = id] = this.seen;
     if (this.seen.size > idsRemembered) this.seen.delete(oldest);
   }
+}
+
+async function waitUntil(condition: () => boolean): Promise<void> {
+  const deadline = performance.now() + echoWithinMs;
+  while (!condition() && performance.now() < deadline) await delay(lookEveryMs);
 }
