@@ -21,7 +21,10 @@ export const keySet = defineCommand({
     ["pass show openai | agentctl key set codex", "Take it from a password manager"],
   ],
   async run({ agent }, cli) {
-    const key = (process.stdin.isTTY ? await askForKey(agent, cli) : await readInput("-")).trim();
+    // First, so that nobody pastes a key only to learn of a typo or a catch.
+    const [status] = (await cli.request("key/list", { agent })).keys;
+    if (status?.keyCaution) cli.warn([{ code: "KEY_CAUTION", message: status.keyCaution }]);
+    const key = (status && process.stdin.isTTY ? await askForKey(status, cli) : await readInput("-")).trim();
     if (key === "") throw usageError("No key was given, so nothing was changed.");
     const result = await cli.request("key/set", { agent, key });
     const { name, last4 } = result.key;
@@ -75,15 +78,13 @@ function rows({ agent, name, description, connected, last4, keyUrl }: KeyStatus)
   return keyUrl ? [about, ["", "", style.dim(oneLine(keyUrl))]] : [about];
 }
 
-/** Looks the agent up first, so that nobody pastes a key only to learn of a typo. */
-async function askForKey(agent: string, cli: Cli): Promise<string> {
-  const [status] = (await cli.request("key/list", { agent })).keys;
-  if (status?.keyUrl) cli.note(`Get a key at ${status.keyUrl}`);
+async function askForKey({ name, keyUrl }: KeyStatus, cli: Cli): Promise<string> {
+  if (keyUrl) cli.note(`Get a key at ${keyUrl}`);
   const { createInterface } = await import("node:readline");
   // With no output stream, readline edits the line without showing it.
   const lines = createInterface({ input: process.stdin, terminal: true, historySize: 0 });
   lines.on("SIGINT", () => process.stderr.write("\n", () => process.kill(process.pid, "SIGINT")));
-  process.stderr.write(`Key for ${oneLine(status?.name ?? agent)} (hidden): `);
+  process.stderr.write(`Key for ${oneLine(name)} (hidden): `);
   const { value = "" } = await lines[Symbol.asyncIterator]().next();
   lines.close();
   process.stderr.write("\n");

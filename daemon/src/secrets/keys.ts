@@ -58,10 +58,10 @@ export class KeyStore {
     return [...spellings].sort((a, b) => b.length - a.length);
   }
 
-  status({ definition: { id, name, description, keyUrl } }: RegisteredAgent): KeyStatus {
+  status({ definition: { id, name, description, keyUrl, keyCaution } }: RegisteredAgent): KeyStatus {
     const key = this.read(id);
     const last4 = key && key.length >= shortestRealKey ? key.slice(-4) : undefined;
-    return { agent: id, name, description, connected: key !== undefined, last4, keyUrl };
+    return { agent: id, name, description, connected: key !== undefined, last4, keyUrl, keyCaution };
   }
 
   set(agent: string, text: string): void {

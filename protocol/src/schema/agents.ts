@@ -18,6 +18,7 @@ const definitionFields = {
   executable: Optional(Text("Runs in place of a built-in's usual program.")),
   keyVariable: Optional(Text("The variable in which the agent gets its stored key.")),
   keyUrl: Optional(Text("Where to get a key.")),
+  keyCaution: Optional(Text("What to know before storing a key, such as that the agent writes it to its own files.")),
 };
 
 export const AgentDefinition = Type.Object({ id: Text(), ...definitionFields }, { title: "AgentDefinition" });

@@ -9,6 +9,7 @@ export const KeyStatus = Type.Object(
     connected: Type.Boolean(),
     last4: Optional(Text()),
     keyUrl: Optional(Text()),
+    keyCaution: Optional(Text("Show it before asking for a key.")),
   },
   { title: "KeyStatus" },
 );
