@@ -14,16 +14,14 @@ const littleSpaceMb = 100;
 export async function check(deps: Deps, env: Env, startUpWarnings: Warning[]): Promise<Finding[]> {
   const { agents, vault, history } = deps;
   const protection = vault.protection === "keyRing" ? "the system key ring" : "a key file, for want of a key ring";
-  const skipped = history
-    .progress()
-    .problems.map(
-      (message): Finding => ({
-        check: "history",
-        status: "warn",
-        message,
-        fix: "The rest is indexed. It is read again when the agent changes it.",
-      }),
-    );
+  const skipped = history.progress().problems.map(
+    (message): Finding => ({
+      check: "history",
+      status: "warn",
+      message,
+      fix: "The rest is indexed. It is read again when the agent changes it.",
+    }),
+  );
   const ofAgents = await Promise.all(agents.all().map((agent) => checkAgent(deps, agent, env)));
   return [
     checkStore(deps),

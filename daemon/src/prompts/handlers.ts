@@ -8,7 +8,7 @@ import { isUndelivered } from "./queue.ts";
 import type { PromptRecord } from "./store.ts";
 
 export function promptHandlers(deps: Services): Pick<Handlers, keyof typeof promptMethods> {
-  const { threads, prompts, queue, supervisor, requests, history, keys } = deps;
+  const { db, threads, prompts, queue, supervisor, requests, history, keys } = deps;
   const shown = (key: string): { thread: Thread } => ({ thread: threads.view(threads.get(key)) });
   const existing = (prompt: PromptRecord | undefined): PromptRecord => {
     if (prompt) return prompt;
@@ -37,14 +37,14 @@ export function promptHandlers(deps: Services): Pick<Handlers, keyof typeof prom
       return { prompt, reply: reply && keys.redact(reply) };
     },
     "prompt/list": ({ thread, all }) => {
-      const listed = prompts
-        .of(threads.resolve(thread).key)
-        .filter((prompt) => all || !hasEnded(prompt) || isUndelivered(prompt));
-      return { prompts: listed.map((prompt) => queue.view(prompt)) };
+      const { key } = threads.resolve(thread);
+      const listed = prompts.of(key).filter((prompt) => all || !hasEnded(prompt) || isUndelivered(prompt));
+      return { prompts: listed.map(queue.viewer(key)) };
     },
-    "prompt/remove": ({ thread, id }) => ({
-      prompts: queue.remove(threads.resolve(thread).key, id).map((prompt) => queue.view(prompt)),
-    }),
+    "prompt/remove": ({ thread, id }) => {
+      const { key } = threads.resolve(thread);
+      return { prompts: db.transaction(() => queue.remove(key, id)).map(queue.viewer(key)) };
+    },
     "thread/approve": ({ thread, request, always }) => respond(thread, { type: "approve", always }, request),
     "thread/deny": ({ thread, request }) => respond(thread, { type: "deny" }, request),
     "thread/answer": ({ thread, request, text }) => respond(thread, { type: "answer", text }, request),

@@ -43,10 +43,18 @@ export class Queue {
   }
 
   /** A prompt as clients see it. */
-  view({ sent, ...prompt }: PromptRecord): Prompt {
-    if (prompt.state !== "queued") return prompt;
-    const [head] = this.deps.prompts.inState(prompt.thread, "queued", 1);
-    return { ...prompt, heldBecause: this.hold(prompt.thread) ?? (head?.id === prompt.id ? undefined : "queue") };
+  view(prompt: PromptRecord): Prompt {
+    return this.viewer(prompt.thread)(prompt);
+  }
+
+  /** The same for many prompts of one thread. */
+  viewer(key: string): (prompt: PromptRecord) => Prompt {
+    const hold = this.hold(key);
+    const [head] = this.deps.prompts.inState(key, "queued", 1);
+    return ({ sent, ...prompt }) =>
+      prompt.state === "queued"
+        ? { ...prompt, heldBecause: hold ?? (head?.id === prompt.id ? undefined : "queue") }
+        : prompt;
   }
 
   /** Withdraws one prompt by the start of its id, or all that can be. */

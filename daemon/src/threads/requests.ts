@@ -28,6 +28,8 @@ export class Requests {
         );
       }
       assertFits(decision, request, key);
+      // On a full disk this refuses the answer, whose effect could not be seen.
+      run.amend({ touchedAt: Date.now() });
       await run.driver.respond(run, request, decision);
     });
   }
