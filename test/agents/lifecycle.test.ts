@@ -101,6 +101,8 @@ describe.each(setups)("$id in a terminal", ({ id, newConversation }) => {
     const { continuedAs, stopReason } = await thread.until("stopped");
     expect(stopReason).toBe("cleared");
     const next = await instance.thread(continuedAs);
+    const turns = (await instance.events()).filter(({ type }) => type === "turn.ended");
+    expect(turns.map(({ key }) => key)).toEqual([old.key, next.key]);
     expect(next.pid).toBe(old.pid);
     expect(next.nativeId).not.toBe(old.nativeId);
     expect(model.turns.at(-1).text).not.toContain("In the old one");

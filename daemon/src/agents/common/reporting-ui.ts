@@ -20,7 +20,7 @@ export interface Looks {
   promptedAt?(signals: Signals): number | undefined;
 }
 
-type Memo = { boxWasSeen?: boolean; workedAt?: number };
+type Memo = { boxWasSeen: boolean; workedAt: number };
 
 /** How long the screen may lag behind a report. */
 const drawMs = 1000;
@@ -29,34 +29,36 @@ const firstDrawMs = 5000;
 
 /** The state of an agent that sends OSC 7501 reports, or in older versions does not. */
 export function readUi(signals: Signals, looks: Looks): Reading | undefined {
-  const { now, quiet, screen, previous } = signals;
-  const memo = { ...memoOf(signals) };
-  let reading = readReported(signals, looks);
+  const reading = readReported(signals, looks);
   if (!reading) return undefined;
 
-  if (reading.activity === "working" || previous?.activity === "working") memo.workedAt = now;
-  const isAtRest = reading.activity === "idle" || reading.outcome !== undefined;
-  if (isAtRest && quiet && tookPromptUnseen(looks.promptedAt?.(signals), memo, now)) {
-    reading = { activity: "working", source: "file", recheckAt: now + 1 };
-  }
-  memo.boxWasSeen ||= readInputBox(screen) !== undefined;
-  return { ...reading, memo };
+  const { now, screen, previous } = signals;
+  const { boxWasSeen, workedAt } = memoOf(signals);
+  const memo: Memo = {
+    boxWasSeen: boxWasSeen || readInputBox(screen) !== undefined,
+    workedAt: reading.activity === "working" || previous?.activity === "working" ? now : workedAt,
+  };
+  const promptedAt = looks.promptedAt?.(signals) ?? 0;
+  return { ...(promptedAt > memo.workedAt ? withSkippedTurn(reading, promptedAt, signals) : reading), memo };
 }
 
-/** In a replay the prompt may lie ahead, with its reports still to come. */
-function tookPromptUnseen(promptedAt: number | undefined, { workedAt = 0 }: Memo, now: number): boolean {
-  return promptedAt !== undefined && promptedAt > workedAt && promptedAt <= now;
+/** A prompt was taken and no work reported. If the agent then stays at rest, its turn has come and gone. */
+function withSkippedTurn(reading: Reading, promptedAt: number, { now, quiet, screen }: Signals): Reading {
+  const isAtRest = reading.activity === "idle" || reading.outcome !== undefined;
+  if (!isAtRest || !quiet || !screen || screen.at < promptedAt) return reading;
+  if (now < screen.at + drawMs) return { ...reading, recheckAt: screen.at + drawMs };
+  return { activity: "working", source: "file", recheckAt: now + 1 };
 }
 
 function memoOf({ previous }: Signals): Memo {
-  return (previous?.memo ?? {}) as Memo;
+  return (previous?.memo as Memo | undefined) ?? { boxWasSeen: false, workedAt: 0 };
 }
 
 /** The screen knows better than a count of keys. A box that is out of sight, as behind a pager, takes no prompt. */
 export function isBoxTaken(signals: Signals, placeholder: RegExp): boolean {
   const { screen, draftLength } = signals;
   const box = readInputBox(screen);
-  if (!box) return draftLength > 0 || memoOf(signals).boxWasSeen === true;
+  if (!box) return draftLength > 0 || memoOf(signals).boxWasSeen;
   const [text = ""] = box.lines;
   return box.filled || (draftLength > 0 && text !== "" && !placeholder.test(text));
 }
