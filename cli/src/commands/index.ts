@@ -12,6 +12,7 @@ import { continueThread } from "./continue.ts";
 import { daemonLogs, daemonRestart, daemonStart, daemonStatus, daemonStop } from "./daemon.ts";
 import { deleteThread } from "./delete.ts";
 import { deny } from "./deny.ts";
+import { doctor } from "./doctor.ts";
 import { events } from "./events.ts";
 import { exportThread } from "./export.ts";
 import { interrupt } from "./interrupt.ts";
@@ -28,6 +29,7 @@ import { restart } from "./restart.ts";
 import { resume } from "./resume.ts";
 import { search } from "./search.ts";
 import { send } from "./send.ts";
+import { serviceInstall, serviceStatus, serviceUninstall } from "./service.ts";
 import { show } from "./show.ts";
 import { stop } from "./stop.ts";
 import { switchThread } from "./switch.ts";
@@ -48,6 +50,8 @@ export const commandGroups: CommandGroup[] = [
       ...[agentList, agentShow, agentAdd, agentEdit, agentRemove, agentInstall],
       ...[keySet, keyList, keyRemove],
       ...[daemonStart, daemonStatus, daemonRestart, daemonStop, daemonLogs],
+      ...[serviceInstall, serviceUninstall, serviceStatus],
+      doctor,
       acp,
       completion(() => commandGroups.flatMap(({ commands }) => commands)),
     ],

@@ -1,4 +1,5 @@
 import type { ConversationItem, Thread } from "@agentd/protocol";
+import { code, fence } from "../render/fence.ts";
 import { oneLine, safe } from "../render/safe.ts";
 import { titleOf } from "../render/thread.ts";
 import { patchLines } from "./patch.ts";
@@ -50,22 +51,4 @@ function blocksOf(item: ConversationItem): string[] {
 
 function quote(label: string, text: string): string {
   return `**${label}:** ${safe(text).trim()}`.replace(/^/gm, "> ");
-}
-
-function code(text: string): string {
-  const line = oneLine(text);
-  const ticks = ticksAround(line, 1);
-  return ticks.length > 1 ? `${ticks} ${line} ${ticks}` : `${ticks}${line}${ticks}`;
-}
-
-function fence(text: string, language = ""): string {
-  const body = safe(text).trimEnd();
-  const ticks = ticksAround(body, 3);
-  return `${ticks}${language}\n${body}\n${ticks}`;
-}
-
-/** More backticks than any run inside, so that the text cannot close its own fence. */
-function ticksAround(text: string, fewest: number): string {
-  const runs = text.match(/`+/g) ?? [];
-  return "`".repeat([...runs].reduce((most, run) => Math.max(most, run.length + 1), fewest));
 }

@@ -13,6 +13,7 @@ import {
 } from "@agentd/protocol";
 import { safe, safeJson } from "../render/safe.ts";
 import { errorStyle } from "../render/style.ts";
+import { throughService } from "../service/locate.ts";
 import { exitCodes } from "./exit-codes.ts";
 import { daemonCommand, staleDaemonNote } from "./installation.ts";
 
@@ -44,7 +45,7 @@ export class Cli {
 
   /** Connects on first use, and starts the daemon if need be. */
   client(): Promise<Client> {
-    this.connection ??= connect({ name: "agentctl", daemonCommand }).then((client) => {
+    this.connection ??= connect({ name: "agentctl", daemonCommand: throughService(daemonCommand) }).then((client) => {
       this.seqAtConnection = client.daemon.seq;
       const stale = staleDaemonNote(client.daemon);
       if (stale) this.note(stale);
