@@ -1,6 +1,6 @@
 // Installs and builds whatever is missing or out of date, and nothing else.
 import { spawnSync } from "node:child_process";
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -13,7 +13,7 @@ if (major < 20 || (major === 20 && minor < 19)) {
   process.exit(1);
 }
 
-if (modified("node_modules/.package-lock.json") < modified("package-lock.json")) {
+if (!isInstalled()) {
   // npm passes its own flags on to scripts, such as --global while it installs from a git URL.
   const local = ["--global=false", "--prefix", ".", "--include=dev"];
   run("Installing dependencies", "npm", ["ci", ...local, "--ignore-scripts", "--no-audit", "--no-fund"]);
@@ -26,6 +26,16 @@ const sources = ["protocol/src", "daemon/src", "cli/src", "scripts"].flatMap((fo
 const built = modified("dist/build-id");
 if ([...sources, "package-lock.json"].some((path) => modified(path) > built)) {
   run("Building", process.execPath, ["scripts/build.mjs"]);
+}
+
+function isInstalled() {
+  const packagesOf = (lockfile) =>
+    modified(lockfile) ? JSON.parse(readFileSync(join(root, lockfile), "utf8")).packages : {};
+  const installed = packagesOf("node_modules/.package-lock.json");
+  return Object.entries(packagesOf("package-lock.json")).every(
+    ([path, { version, optional }]) =>
+      !path.includes("node_modules/") || optional || installed[path]?.version === version,
+  );
 }
 
 /** Its output goes to stderr, so that stdout holds only what the user asked for. */
