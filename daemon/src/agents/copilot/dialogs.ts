@@ -10,7 +10,8 @@ import {
   readBox,
   summarize,
 } from "../common/boxed-dialog.ts";
-import { keys, pasteAndSubmit } from "../common/keys.ts";
+import { submitOnceEchoed } from "../common/echoed.ts";
+import { keys } from "../common/keys.ts";
 import { type Menu, moveOrConfirm, optionFor, optionNamed, readPlainMenu, requireOption } from "../common/menu.ts";
 import { isRule, shows } from "../common/screen.ts";
 import type { Signals } from "../signals.ts";
@@ -51,7 +52,7 @@ function askedIn({ paragraphs, quoted, menu }: Box, place: string | undefined): 
     return { kind: "permission", summary: summarize(`Shell: ${quoted}`, place), canAlways };
   }
   if (question.startsWith("Do you want")) {
-    return { kind: "permission", summary: summarize(`${heading}: ${question}`, place), canAlways };
+    return { kind: "permission", summary: summarize(`${heading}: ${quoted || question}`, place), canAlways };
   }
   return { kind: "question", summary: summarize(heading), options: menu.map(({ label }) => label) };
 }
@@ -63,15 +64,20 @@ function readForm(screen: Screen): Dialog | undefined {
   );
   if (title < 0 || !shows(screen, "ctrl+d decline", 8)) return undefined;
   const below = screen.lines.slice(title + 1);
-  const lines = below.slice(0, below.findIndex(isRule));
+  const lines = below.slice(
+    0,
+    below.findIndex((line) => line.includes("ctrl+d decline")),
+  );
   const isMultiple = shows(screen, "space toggle", 8);
-  const menu = (readPlainMenu({ ...screen, lines }) ?? []).map((option) => ({
+  const menu = (readPlainMenu({ ...screen, lines: lines.some(isRule) ? [] : lines }) ?? []).map((option) => ({
     ...option,
     label: isMultiple ? option.label.slice(2) : option.label,
   }));
 
-  const [message = formTitle, second = ""] = paragraphsOf(lines);
-  const field = shows(screen, ["tab next", "shift+tab prev"], 8) ? /\[(.*?)\]/.exec(second)?.[1] : undefined;
+  // A form with several fields has a row of tabs between its message and the name of the field.
+  const words = paragraphsOf(lines.slice(0, menu[0]?.row ?? lines.findIndex(isRule)));
+  const field = shows(screen, ["tab next", "shift+tab prev"], 8) ? words.at(-1)?.replace(/:$/, "") : undefined;
+  const [message = formTitle] = words;
   const options = menu.map(({ label }) => label).filter((label) => !ownAnswer.test(label));
   return {
     asked: { kind: "question", summary: summarize(message, field), options: options.length > 0 ? options : undefined },
@@ -83,7 +89,7 @@ function formKeys(decision: Decision, menu: Menu, isMultiple: boolean): KeyStep[
   const own = menu.find(({ label }) => ownAnswer.test(label));
   const chosen = decision.type === "answer" ? optionNamed(decision.text, menu) : requireOption(decision, menu);
   if (decision.type === "answer" && (!chosen || chosen === own)) {
-    return own && !own.selected ? moveOrConfirm(own, menu) : [keys.ctrlU, ...pasteAndSubmit(decision.text)];
+    return own && !own.selected ? moveOrConfirm(own, menu) : [keys.ctrlU, ...submitOnceEchoed(decision.text)];
   }
   const option = chosen ?? requireOption(decision, menu);
   return isMultiple && option.selected ? [" ", { pauseMs: 100 }, keys.enter] : moveOrConfirm(option, menu);

@@ -1,5 +1,6 @@
 import type { BuiltInAgent } from "../behaviour.ts";
-import { keys, pasteAndSubmit } from "../common/keys.ts";
+import { submitOnceEchoed } from "../common/echoed.ts";
+import { keys } from "../common/keys.ts";
 import { acp } from "./acp.ts";
 import { command, headlessCommand } from "./commands.ts";
 import { answerKeys } from "./dialogs.ts";
@@ -31,10 +32,10 @@ export const copilot: BuiltInAgent = {
     hasDraft,
     identify,
     watch,
-    // Enter would continue the line after a backslash, and complete a name after an @ or a #.
-    promptKeys: (text) => pasteAndSubmit(/(\\|[@#]\S*)$/.test(text) ? `${text} ` : text),
+    promptKeys: (text) => submitOnceEchoed(text, /(\\|[@#]\S*)$/),
     answerKeys,
     interruptKeys: () => [keys.escape, { pauseMs: 200 }, keys.escape],
+    clearDraftKeys: () => [keys.ctrlC, { pauseMs: 200 }],
     inspect,
     latest,
     profiles,

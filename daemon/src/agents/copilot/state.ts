@@ -20,19 +20,19 @@ export function readState(signals: Signals): Reading | undefined {
   const dialog = readDialog(screen)?.asked;
   const mayBeAnswered = recheckAt && turn.answeredAt && (!request || (screen?.at ?? 0) < turn.answeredAt);
   if (dialog && !mayBeAnswered) return { activity: "waiting", source: request ? source : "screen", waitingFor: dialog };
-  if (request && (dialog || !readInputBox(screen))) {
+  if (request && (dialog || !showsInput(screen))) {
     return { activity: "waiting", source, waitingFor: { kind: request.kind }, recheckAt };
   }
   if (!isRunning(turn)) return dialog ? kept(signals, recheckAt) : readRest(signals, turn);
   // Some turns end without a word in the events, such as one that a tool declares complete.
-  const looksOver = !recheckAt && signals.quiet && !isBusy(screen) && readInputBox(screen);
+  const looksOver = !recheckAt && signals.quiet && !isBusy(screen) && showsInput(screen);
   return looksOver ? { activity: "idle", source: "screen" } : { activity: "working", source, recheckAt };
 }
 
 /** Only the empty input box is sure to take a prompt as one: shell mode would run it, a picker would swallow it. */
 export function hasDraft({ screen }: Signals): boolean {
-  const box = readInputBox(screen);
-  return !box || box.filled || box.lines[0] !== "";
+  // The hint is there only while the box is empty, but a narrow terminal drops it.
+  return !(inputOn(screen) === "" || shows(screen, "? help", 2));
 }
 
 function readRest(signals: Signals, { phase, error }: Turn): Reading | undefined {
@@ -40,7 +40,7 @@ function readRest(signals: Signals, { phase, error }: Turn): Reading | undefined
   // Either the turn is not quite over, or one has begun of which the events do not know yet.
   if (isBusy(screen)) return previous?.activity === "working" ? undefined : { activity: "starting", source };
   const isOpening = !previous || previous.activity === "starting" || previous.source === "screen";
-  if (previous?.activity !== "idle" && isOpening && !(quiet && readInputBox(screen))) {
+  if (previous?.activity !== "idle" && isOpening && !(quiet && showsInput(screen))) {
     return { activity: "starting", source: "screen" };
   }
   const outcome = phase === "cancelled" || phase === "failed" ? phase : undefined;
@@ -49,6 +49,22 @@ function readRest(signals: Signals, { phase, error }: Turn): Reading | undefined
 
 function kept({ previous }: Signals, recheckAt: number | undefined): Reading | undefined {
   return previous && { ...previous, recheckAt };
+}
+
+function showsInput(screen: Screen | undefined): boolean {
+  return inputOn(screen) !== undefined;
+}
+
+/** The input box is a shaded panel where the terminal has told its colours, and else lies between two rules. */
+function inputOn(screen: Screen | undefined): string | undefined {
+  const lines = screen?.lines ?? [];
+  const bottom = lines.findLastIndex((line) => line.startsWith("╹▀"));
+  if (bottom < 0) return readInputBox(screen)?.lines.join("\n");
+  const top = lines.findLastIndex((line) => line.startsWith("╻▄"));
+  return lines
+    .slice(top + 1, bottom)
+    .map((line) => line.slice(2))
+    .join("\n");
 }
 
 function isBusy(screen: Screen | undefined): boolean {

@@ -55,11 +55,15 @@ export function headerOf(chat: Chat): Json {
   return {};
 }
 
-/** Gemini refuses a chat in which nothing was said. */
+/** Gemini refuses a chat in which nothing was said, and takes back a prompt whose request failed. */
 export function isResumable(chat: Chat): boolean {
-  for (const record of recordsOf(chat))
-    if (record.messages || record.type === "gemini" || promptIn(record)) return true;
-  return false;
+  const prompts: unknown[] = [];
+  for (const record of recordsOf(chat)) {
+    if (record.messages || record.type === "gemini") return true;
+    if (promptIn(record)) prompts.push(record.id);
+    else if (prompts.includes(record.$rewindTo)) prompts.length = prompts.indexOf(record.$rewindTo);
+  }
+  return prompts.length > 0;
 }
 
 export function promptIn({ type, content, displayContent }: Json): string | undefined {

@@ -2,7 +2,8 @@ import { AgentdError, type WaitingFor } from "@agentd/protocol";
 import type { KeyStep, Screen } from "../../runner/link.ts";
 import type { Decision } from "../behaviour.ts";
 import { type Asked, type Box, chooseInMenu, isSameRequest, readBox, summarize } from "../common/boxed-dialog.ts";
-import { keys, pasteAndSubmit } from "../common/keys.ts";
+import { submitOnceEchoed } from "../common/echoed.ts";
+import { keys } from "../common/keys.ts";
 import { type Menu, optionNamed, pressNumber } from "../common/menu.ts";
 import { shows } from "../common/screen.ts";
 import type { Signals } from "../signals.ts";
@@ -74,7 +75,7 @@ function formKeys(decision: Decision, { paragraphs, menu, footer }: Box): KeySte
   const chosen = optionNamed(decision.text, choicesIn(menu));
   const isTyping = footer.includes("Enter to submit");
   if (chosen) return isTyping ? [keys.up] : [...pressNumber(chosen, menu), ...leave];
-  if (isTyping) return [keys.ctrlU, ...pasteAndSubmit(decision.text), ...leave];
+  if (isTyping) return [keys.ctrlU, ...submitOnceEchoed(decision.text), ...leave];
   const own = menu.find(({ label }) => label.endsWith("Enter a custom value"));
   return own ? pressNumber(own, menu) : [keys.down];
 }

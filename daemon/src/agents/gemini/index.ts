@@ -1,5 +1,6 @@
 import type { BuiltInAgent } from "../behaviour.ts";
-import { keys, pasteAndSubmit } from "../common/keys.ts";
+import { submitOnceEchoed } from "../common/echoed.ts";
+import { keys } from "../common/keys.ts";
 import { acp } from "./acp.ts";
 import { inspect, latest } from "./chats.ts";
 import { command, headlessCommand } from "./commands.ts";
@@ -30,11 +31,11 @@ export const gemini: BuiltInAgent = {
     hasDraft,
     identify,
     watch,
-    // Enter would continue the line after a backslash, and complete a file name after an @. Gemini trims the blank.
-    promptKeys: (text) => pasteAndSubmit(/(\\|@\S*)$/.test(text) ? `${text} ` : text, 200),
+    promptKeys: (text) => submitOnceEchoed(text, /(\\|@\S*)$/),
     dialogTitles: ["Action Required"],
     answerKeys,
     interruptKeys: () => [keys.escape],
+    clearDraftKeys: () => [keys.ctrlC, { pauseMs: 200 }],
     inspect,
     latest,
     loginCommand: "gemini",

@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { AgentdError } from "@agentd/protocol";
+import { type AgentDefinition, AgentdError } from "@agentd/protocol";
 import { parse } from "jsonc-parser";
 import { object, parseJson } from "../../history/reading/json.ts";
 import { Survey } from "../../history/reading/survey.ts";
@@ -61,12 +61,15 @@ export function headlessCommand({ definition, prompt, model, env }: HeadlessRequ
 }
 
 /** Its agents come from many files and plugins, so OpenCode itself is asked. Its UI would only show a toast. */
-export async function checkProfile(profile: string, { cwd, env }: Place, executable = "opencode"): Promise<void> {
-  const args = ["debug", "agent", profile];
-  const { stdout, stderr } = profile.startsWith("-")
-    ? { stdout: "", stderr: "not found, run" }
-    : await runBounded({ file: executable, args, cwd, env: { ...env, OPENCODE_DB: ":memory:" }, timeoutMs: 30_000 });
-  if (stderr.includes("not found, run")) {
+export async function checkProfile(profile: string, { cwd, env }: Place, definition: AgentDefinition): Promise<void> {
+  const { stdout, stderr } = await runBounded({
+    file: definition.executable ?? "opencode",
+    args: ["debug", "agent", profile],
+    cwd,
+    env: { ...env, OPENCODE_DB: ":memory:" },
+    timeoutMs: 30_000,
+  });
+  if (stderr.includes("not found, run") || profile.startsWith("-")) {
     throw new AgentdError("PROFILE_NOT_FOUND", `OpenCode has no agent "${profile}". "opencode agent list" names them.`);
   }
   const { mode, hidden } = object(parseJson(stdout));

@@ -2,7 +2,8 @@ import { AgentdError, type WaitingFor } from "@agentd/protocol";
 import type { KeyStep, Screen } from "../../runner/link.ts";
 import type { Decision } from "../behaviour.ts";
 import { type Asked, chooseInMenu, isSameRequest, paragraphsOf, summarize } from "../common/boxed-dialog.ts";
-import { keys, pasteAndSubmit } from "../common/keys.ts";
+import { submitOnceEchoed } from "../common/echoed.ts";
+import { keys } from "../common/keys.ts";
 import { type Menu, optionNamed, pressNumber, readMenu } from "../common/menu.ts";
 import type { Signals } from "../signals.ts";
 
@@ -82,7 +83,7 @@ function questionKeys(decision: Decision, { menu, isMultiple }: Question, { curs
   const isTyping = own !== undefined && cursor.row === own.row + 1;
   const chosen = optionNamed(decision.text, menu);
   if (chosen && chosen !== own) return isTyping ? [keys.escape] : [...pressNumber(chosen, menu), ...leave];
-  if (isTyping) return [keys.ctrlU, ...pasteAndSubmit(decision.text), ...leave];
+  if (isTyping) return [keys.ctrlU, ...submitOnceEchoed(decision.text), ...leave];
   return own ? pressNumber(own, menu) : chooseInMenu(decision, menu);
 }
 

@@ -1,5 +1,6 @@
 import type { BuiltInAgent } from "../behaviour.ts";
-import { keys, pasteAndSubmit } from "../common/keys.ts";
+import { submitOnceEchoed } from "../common/echoed.ts";
+import { keys } from "../common/keys.ts";
 import { acp } from "./acp.ts";
 import { checkProfile, command, headlessCommand } from "./commands.ts";
 import { answerKeys } from "./dialogs.ts";
@@ -29,10 +30,11 @@ export const opencode: BuiltInAgent = {
     hasDraft,
     identify,
     isCommand: (text) => /^\s*([!/]|(exit|quit|:q)\s*$)/.test(text),
-    // Enter would complete a file name after an @.
-    promptKeys: (text) => pasteAndSubmit(/@\S*$/.test(text) ? `${text} ` : text),
+    promptKeys: (text) => submitOnceEchoed(text, /@\S*$/),
     answerKeys,
     interruptKeys: () => [keys.escape, { pauseMs: 200 }, keys.escape],
+    // Not Ctrl-C, which ends OpenCode if the box is empty after all.
+    clearDraftKeys: ({ screen }) => [(keys.ctrlU + keys.backspace).repeat(screen?.lines.length ?? 1), { pauseMs: 200 }],
     inspect,
     latest,
     checkProfile,
