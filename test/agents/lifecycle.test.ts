@@ -12,7 +12,7 @@ const awkward = [
   "ends in @mention",
 ];
 
-describe.each(setups)("$id in a terminal", ({ id, newConversation }) => {
+describe.each(setups)("$id in a terminal", ({ id, newConversation, tools }) => {
   test("gets every prompt byte for byte", async () => {
     const { instance, model } = await withRealAgent(id);
     const arrived = (text) => expect(model.turns.at(-1).prompt).toContain(text);
@@ -62,7 +62,8 @@ describe.each(setups)("$id in a terminal", ({ id, newConversation }) => {
     await thread.call("thread/stop");
     await gone(pid);
 
-    const resumed = await thread.call("thread/resume", { prompt: model.run("touch unasked"), env: instance.env });
+    const touch = model.call((tools.yoloShell ?? tools.shell)("touch unasked"));
+    const resumed = await thread.call("thread/resume", { prompt: touch, env: instance.env });
     await thread.finished(resumed.prompt);
     expect(existsSync(join(instance.project, "unasked"))).toBe(true);
     await thread.call("thread/stop");

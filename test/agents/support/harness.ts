@@ -9,7 +9,8 @@ export const pinnedBin = join(root, "test/agents/node_modules/.bin");
 /**
  * One set-up for each file in `setups/`, which exports `setup`:
  * - `id`, and `programs`: the pinned programs to put on the PATH
- * - `tools.shell(command)`, `tools.question(text, options)`: the agent's own tool calls, as `{ name, input }`
+ * - `tools.shell(command)`, `tools.question(text, options)`: the agent's own tool calls, as `{ name, input }`;
+ *   `tools.yoloShell(command)` where the call differs under YOLO
  * - `configure(instance, { url, trusted })`: writes its settings under the throwaway HOME, and returns its variables
  * - `newConversation`: the command that begins another conversation
  * - `afterRefusedKey`: the state after a 401, if not `idle`; `asksForTrust: false` if it has no trust dialog

@@ -10,6 +10,8 @@ export const setup = {
       name: "exec_command",
       input: { cmd, sandbox_permissions: "require_escalated", justification: "Scripted command" },
     }),
+    // With no one to ask, Codex refuses a command that asks for more than its sandbox allows.
+    yoloShell: (cmd) => ({ name: "exec_command", input: { cmd } }),
     question: (question, labels) => ({
       name: "request_user_input",
       input: {
