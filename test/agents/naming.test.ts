@@ -1,6 +1,7 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { filesHolding } from "../support/files.ts";
 import { initRepository } from "../support/repository.ts";
 import { setups, withRealAgent } from "./support/harness.ts";
 
@@ -65,10 +66,3 @@ test("an agent that has no login is not run, and the warning names the fix", asy
   expect(notice).toEqual({ code: "AUTH_REQUIRED", message: expect.stringContaining("agentctl key set claude") });
   expect(model.requests).toEqual([]);
 });
-
-function filesHolding(text, folder) {
-  return readdirSync(folder, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile())
-    .map((entry) => join(entry.parentPath, entry.name))
-    .filter((file) => readFileSync(file).includes(text));
-}

@@ -7,6 +7,10 @@ const markerVariable = "AGENTD_KEY_VARIABLE";
 /** Of a shorter key, four characters would give away too much, and redacting it would mangle ordinary text. */
 const shortestRealKey = 8;
 
+export function hasStoredKey(env: Env): boolean {
+  return markerVariable in env;
+}
+
 /** An environment less the stored key that it was given: an agent that starts a thread must not hand its key on. */
 export function withoutStoredKey(env: Env): Env {
   return Object.fromEntries(

@@ -1,0 +1,71 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer, request } from "node:http";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { filesHolding } from "../support/files.ts";
+import { withRealAgent } from "./support/harness.ts";
+
+const key = "made-up-stored-0123456789abcdefghijklmn";
+const timeout = 120_000;
+
+/** The agents whose own provider can be pointed at loopback: each is left with no credentials, and sent to `url`. */
+const ownProviders = {
+  claude({ env }, url) {
+    delete env.ANTHROPIC_AUTH_TOKEN;
+    env.ANTHROPIC_BASE_URL = url;
+  },
+  codex(instance, url) {
+    const config = readFileSync(join(instance.home, ".codex/config.toml"), "utf8");
+    instance.write("home/.codex/config.toml", config.replace(/^model_provider =.*/m, `openai_base_url = "${url}/v1"`));
+  },
+  gemini({ env }, url) {
+    delete env.GEMINI_API_KEY;
+    env.GOOGLE_GEMINI_BASE_URL = url;
+  },
+};
+
+describe.each(Object.keys(ownProviders))("%s", (agent) => {
+  test.each(["terminal", "acp"])("uses a stored key, and writes it to no file: %s", async (transport) => {
+    const { instance, model } = await withRealAgent(agent);
+    const relay = await startRelay(model.url);
+    ownProviders[agent](instance, relay.url);
+    await instance.call("key/set", { agent, key });
+
+    const started = await instance.start({ agent, transport, yolo: true, prompt: model.run("echo hi") });
+    let thread = await instance.until(started.key, ({ lastTurn, waitingFor }) => lastTurn ?? waitingFor, { timeout });
+    while (!thread.lastTurn) {
+      expect(thread.waitingFor.kind).toBe("trust");
+      const { id } = thread.waitingFor;
+      await instance.json(["approve", thread.key]);
+      thread = await instance.until(thread.key, (now) => now.lastTurn ?? (now.waitingFor && now.waitingFor.id !== id), {
+        timeout,
+      });
+    }
+
+    expect(thread).toMatchObject({ transport, lastTurn: { outcome: "finished" } });
+    expect(relay.headers.join()).toContain(key);
+    expect(filesHolding(key, instance.dir)).toEqual([]);
+  });
+});
+
+/** Passes requests on to the scripted model, whose own record hides credentials. */
+async function startRelay(target) {
+  const headers = [];
+  const server = createServer((incoming, reply) => {
+    headers.push(...incoming.rawHeaders);
+    const outgoing = request(
+      target + incoming.url,
+      { method: incoming.method, headers: incoming.headers },
+      (answer) => {
+        answer.pipe(reply.writeHead(answer.statusCode, answer.headers));
+      },
+    );
+    incoming.pipe(outgoing.on("error", () => reply.destroy()));
+  });
+  // This status makes Codex give up WebSockets at once.
+  server.on("upgrade", (_request, socket) => socket.end("HTTP/1.1 426 Upgrade Required\r\n\r\n"));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  return { url: `http://127.0.0.1:${server.address().port}`, headers };
+}
