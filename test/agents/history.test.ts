@@ -14,7 +14,13 @@ const patch = (path) => `apply_patch <<'END'\n*** Begin Patch\n*** Add File: ${p
 const agents = [
   {
     id: "claude",
-    interactive: (prompt) => ["--dangerously-skip-permissions", "--settings", '{"skipDangerousModePermissionPrompt":true}', "--", prompt],
+    interactive: (prompt) => [
+      "--dangerously-skip-permissions",
+      "--settings",
+      '{"skipDangerousModePermissionPrompt":true}',
+      "--",
+      prompt,
+    ],
     headless: ["-p", "--", "headless"],
     write: (file_path) => ["Write", { file_path, content: "one\n" }],
     shell: (command) => ["Bash", { command }],
@@ -82,7 +88,9 @@ describe.each(agents)("$id's own history", (agent) => {
     await vi.waitFor(() => expect(follower.output.stdout).toContain("a.txt"), patience);
     if (agent.showsItIsRunning) {
       expect(await instance.until(key, "working")).toMatchObject({ external: true });
-      await expect(instance.call("thread/resume", { thread: key })).rejects.toMatchObject({ code: "THREAD_LIVE_ELSEWHERE" });
+      await expect(instance.call("thread/resume", { thread: key })).rejects.toMatchObject({
+        code: "THREAD_LIVE_ELSEWHERE",
+      });
     }
     finishTurn();
     await vi.waitFor(() => expect(follower.output.stdout).toContain("All done"), patience);
@@ -92,9 +100,17 @@ describe.each(agents)("$id's own history", (agent) => {
     await terminal.exited;
     await instance.until(key, "stopped");
 
-    expect((await instance.call("conversation/read", { thread: key })).items.filter(({ kind }) => kind !== "notice")).toMatchObject([
+    expect(
+      (await instance.call("conversation/read", { thread: key })).items.filter(({ kind }) => kind !== "notice"),
+    ).toMatchObject([
       { kind: "user", text: prompt },
-      { kind: "tool", toolKind: "execute", target: "echo giraffe", status: "completed", output: expect.stringContaining("giraffe") },
+      {
+        kind: "tool",
+        toolKind: "execute",
+        target: "echo giraffe",
+        status: "completed",
+        output: expect.stringContaining("giraffe"),
+      },
       { kind: "tool", target: "ls missing", status: "failed", output: expect.stringContaining("No such file") },
       { kind: "tool", toolKind: "edit", status: "completed", diffs: [{ path: file, newText: "one\n" }] },
       { kind: "thought", text: "Let me sum up" },
@@ -109,7 +125,10 @@ describe.each(agents)("$id's own history", (agent) => {
     await resumed.turn(model.say("Back again"));
     expect(model.turns.at(-1).text).toContain("All done");
     await resumed.ended(await resumed.send(model.refuse(401)));
-    await vi.waitFor(async () => expect((await said(instance, key)).join("\n")).toMatch(/agent: Back again\n.*error: /s), patience);
+    await vi.waitFor(
+      async () => expect((await said(instance, key)).join("\n")).toMatch(/agent: Back again\n.*error: /s),
+      patience,
+    );
     expect(await listed(instance)).toEqual([key]);
   });
 });
@@ -121,7 +140,11 @@ test("a thread in a home of its own is read, though nothing else is discovered t
   renameSync(join(instance.home, ".codex"), home);
   model.aside = () => ({ content: '{"title":"Elsewhere"}' });
   const prompt = model.say("From the other home");
-  const thread = await Conversation.start(instance, { agent: "codex", prompt, env: { ...instance.env, CODEX_HOME: home } });
+  const thread = await Conversation.start(instance, {
+    agent: "codex",
+    prompt,
+    env: { ...instance.env, CODEX_HOME: home },
+  });
   await thread.until(({ agentTitle }) => agentTitle === "Elsewhere");
   await thread.finished(thread.firstPrompt);
   await instance.killDaemon();
@@ -135,7 +158,8 @@ test("archiving goes both ways with Codex", async () => {
   const { nativeId } = await thread.now();
   const folder = join(instance.home, ".codex/archived_sessions");
   const archivedInCodex = () => existsSync(folder) && readdirSync(folder).some((name) => name.includes(nativeId));
-  const codex = (command) => once(spawn(join(instance.bin, "codex"), [command, nativeId], { env: instance.env, stdio: "ignore" }), "exit");
+  const codex = (command) =>
+    once(spawn(join(instance.bin, "codex"), [command, nativeId], { env: instance.env, stdio: "ignore" }), "exit");
 
   await thread.call("thread/archive");
   expect(archivedInCodex()).toBe(true);

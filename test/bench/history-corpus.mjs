@@ -13,7 +13,7 @@ const vocabularySize = 50_000;
  */
 export function writeCorpus(home, { conversations = 10_000, megabytes = 2048, projects = 100, seed = 1 } = {}) {
   const random = randomFrom(seed);
-  const say = speaker(random);
+  const say = speaker(random, Math.min(2_000_000, 10_000 + megabytes * 10_000));
   const words = { common: wordAt(1), medium: "marmalade", rare: "xylophone" };
   const agents = [claude, claude, codex, codex, gemini, copilot];
   const meanSize = (megabytes * 2 ** 20) / conversations;
@@ -131,8 +131,13 @@ function copilot({ home, cwd, id, title, tick, uuid }) {
 }
 
 /** Gives texts of about a length, in which words are as unevenly spread as in a real language. */
-function speaker(random) {
-  const pool = Array.from({ length: 2_000_000 }, () => wordAt(Math.floor(vocabularySize ** random()))).join(" ");
+function speaker(random, poolSize) {
+  const vocabulary = [];
+  const word = (rank) => {
+    vocabulary[rank] ??= wordAt(rank);
+    return vocabulary[rank];
+  };
+  const pool = Array.from({ length: poolSize }, () => word(Math.floor(vocabularySize ** random()))).join(" ");
   return (length) => {
     const start = pool.indexOf(" ", Math.floor(random() * (pool.length - 2 * length - 100))) + 1;
     return pool.slice(start, pool.indexOf(" ", start + length));

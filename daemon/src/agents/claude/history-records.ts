@@ -53,7 +53,7 @@ export function readRecord(record: Json, transcript: Transcript, line: string): 
       if (!memo.named) summary.title = text(record.aiTitle) ?? text(record.summary);
       break;
     default:
-      transcript.ignored(String(record.type));
+      transcript.ignored(prose(record.type));
   }
 }
 

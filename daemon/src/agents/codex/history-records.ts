@@ -42,7 +42,7 @@ export function readRecord(record: Json, transcript: Transcript, line: string): 
   if (record.type === "session_meta") readHeader(payload, transcript);
   else if (record.type === "event_msg") readEvent(payload, stamp, transcript);
   else if (record.type === "response_item") readCall(payload, stamp, transcript);
-  else transcript.ignored(String(record.type));
+  else transcript.ignored(prose(record.type));
 }
 
 /** A fork repeats its parent's header after its own. */
@@ -71,7 +71,7 @@ function readEvent(event: Json, stamp: Stamp, transcript: Transcript): void {
     summary.activity = { state: "idle" };
     transcript.put({ kind: "notice", ...stamp, text: "Interrupted." });
   } else {
-    transcript.ignored(`event_msg/${event.type}`);
+    transcript.ignored(`event_msg/${prose(event.type)}`);
   }
 }
 
@@ -107,7 +107,7 @@ function itemOf(item: Json, stamp: Stamp, transcript: Transcript): ConversationI
     case "ContextCompaction":
       return { kind: "notice", ...stamp, text: "The conversation was compacted." };
     default:
-      transcript.ignored(`item_completed/${item.type}`);
+      transcript.ignored(`item_completed/${prose(item.type)}`);
       return undefined;
   }
 }

@@ -78,6 +78,6 @@ export function readRecord(record: Json, transcript: Transcript, line: string): 
       summary.activity = { state: "idle" };
       break;
     default:
-      transcript.ignored(String(record.type));
+      transcript.ignored(prose(record.type));
   }
 }

@@ -73,7 +73,7 @@ function readMessage(message: Json, transcript: Transcript): void {
       transcript.put({ kind: "notice", ...said });
       break;
     default:
-      transcript.ignored(String(message.type));
+      transcript.ignored(prose(message.type));
   }
 }
 

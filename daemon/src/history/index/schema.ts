@@ -52,6 +52,8 @@ CREATE INDEX prompts_in_order ON items (place, prompted_at) WHERE prompted_at IS
 CREATE VIRTUAL TABLE words USING fts5 (
   title, message, other, content = '', contentless_delete = 1, tokenize = 'unicode61 remove_diacritics 2'
 );
+-- Fewer and larger merges, as every conversation adds a segment.
+INSERT INTO words (words, rank) VALUES ('automerge', 12), ('crisismerge', 32);
 `;
 
 /** Opens the index, and starts it anew if it is damaged or another version's. */

@@ -7,7 +7,7 @@ const unspaced = ["Han", "Hiragana", "Katakana", "Hangul", "Thai", "Lao", "Khmer
   .join("")
   .concat("ー");
 /** What tells `C++` and `C#` from `C`. */
-const suffix = /(?<=[A-Za-z])(?:\+\+|#)/g;
+const suffix = /\+\+(?<=[A-Za-z]..)|#(?<=[A-Za-z].)/g;
 const emoji = "\\p{Extended_Pictographic}";
 
 const unspacedCharacter = new RegExp(`[${unspaced}]`, "gu");

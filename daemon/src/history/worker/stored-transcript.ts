@@ -100,7 +100,6 @@ export class StoredTranscript implements Transcript {
 
   /** `stamp` says that the source has been read to its end. `failure` lasts only until the next read. */
   save(source: Source, { stamp, failure }: { stamp?: string; failure?: string }): void {
-    this.writeHeld();
     const facts = Object.entries(source.facts ?? {}).filter(([, value]) => value !== undefined);
     const modified = new Date(source.modifiedMs).toISOString();
     const summary: Summary = {
@@ -111,6 +110,7 @@ export class StoredTranscript implements Transcript {
     };
     summary.title = headline(this.redact(summary.title ?? ""));
     this.indexTitle(summary.title);
+    this.writeHeld();
     const { skipped } = this.reading;
     const skips =
       skipped && `${skipped.first}; skipped that${skipped.count > 1 ? ` and ${skipped.count - 1} more` : ""}`;
@@ -153,16 +153,13 @@ export class StoredTranscript implements Transcript {
     if (before?.item === json || this.nextPlace > this.lastPlace) return;
     const place = before ? BigInt(before.place) : this.nextPlace++;
     const promptedAt = item.kind === "user" ? (item.at ?? "") : null;
-    this.db.run(
-      "REPLACE INTO items VALUES (?, ?, ?, ?, ?, ?)",
-      place,
-      this.id,
-      item.id,
-      this.revision,
-      promptedAt,
-      json,
-    );
-    if (before) this.db.run("DELETE FROM words WHERE rowid = ?", place);
+    if (before) {
+      this.db.run("DELETE FROM items WHERE place = ?", place);
+      this.db.run("DELETE FROM words WHERE rowid = ?", place);
+    }
+    // Not REPLACE: that takes a savepoint, at each of which FTS5 writes out a segment.
+    const values = [place, this.id, item.id, this.revision, promptedAt, json];
+    this.db.run("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?)", ...values);
     const column = item.kind === "user" || item.kind === "agent" ? "message" : "other";
     this.db.run(`INSERT INTO words (rowid, ${column}) VALUES (?, ?)`, place, indexable(this.redact(textOf(item))));
   }

@@ -1,0 +1,355 @@
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { ConversationItem } from "@agentd/protocol/schema";
+import fc from "fast-check";
+import { Compile } from "typebox/compile";
+import { expect, onTestFinished, test } from "vitest";
+import { ClaudeTranscript, CodexTranscript, tick } from "../../test/support/transcripts.ts";
+import { JournalTranscripts } from "../src/acp/journal-transcripts.ts";
+import { builtInAgents } from "../src/agents/built-ins.ts";
+import { replyIn } from "../src/history/conversation/reply.ts";
+import { Timeline } from "../src/history/conversation/timeline.ts";
+import { HistoryIndex, wholeOf } from "../src/history/index/history-index.ts";
+import { expressionOf, parseQuery } from "../src/history/search/query.ts";
+import { snippetOf } from "../src/history/search/snippet.ts";
+import { Indexer } from "../src/history/worker/indexer.ts";
+import { Database } from "../src/store/database.ts";
+import conversationTables from "../src/store/migrations/003-conversations.ts";
+
+const readers = new Map(builtInAgents.map(({ definition, overrides }) => [definition.id, overrides.history]));
+const isItem = Compile(ConversationItem);
+const seeded = { seed: 4, numRuns: 30 };
+const lines = (...records) => records.map((record) => `${JSON.stringify(record)}\n`).join("");
+
+/** A home folder, and an indexer in this process. */
+function world() {
+  const home = mkdtempSync(join(tmpdir(), "agentd-history-"));
+  const index = new HistoryIndex(join(home, "index.db"), (text) => text);
+  onTestFinished(() => {
+    index.close();
+    rmSync(home, { recursive: true });
+  });
+  const indexer = new Indexer({ db: index.ensure(), readers, redact: (text) => text, log() {} });
+  const scan = (reader) =>
+    indexer.scan({ store: { id: reader, reader, home: readers.get(reader).home({ HOME: home }) } });
+  return {
+    home,
+    project: "/project",
+    index,
+    indexer,
+    scan,
+    write(path, content) {
+      mkdirSync(dirname(join(home, path)), { recursive: true });
+      writeFileSync(join(home, path), content);
+      return join(home, path);
+    },
+    read(reader, id) {
+      scan(reader);
+      while (indexer.pending > 0) indexer.step();
+      const conversation = index.present(reader, id);
+      const items = conversation
+        ? index
+            .itemsIn(wholeOf(conversation.id), 10_000)
+            .map(({ item }) => item)
+            .reverse()
+        : [];
+      return { ...conversation, items, texts: items.map((item) => item.text ?? item.output) };
+    },
+  };
+}
+
+test("a transcript reads the same wherever its writes are cut", () => {
+  const here = world();
+  const texts = fc.array(
+    fc.string({ unit: "grapheme" }).map((text) => `a${text}z`),
+    { minLength: 1, maxLength: 5 },
+  );
+  const property = fc.property(texts, fc.array(fc.nat(400), { maxLength: 4 }), (said, steps) => {
+    const chat = new CodexTranscript(here);
+    let rest = Buffer.from(lines(...said.map((text) => chat.user(text))));
+    for (const step of [...steps, rest.length]) {
+      chat.append(rest.subarray(0, step));
+      rest = rest.subarray(step);
+      here.read("codex", chat.id);
+    }
+    expect(here.read("codex", chat.id).texts).toEqual(said);
+    expect(here.index.problems(1)).toEqual([]);
+    rmSync(chat.path);
+  });
+  fc.assert(property, seeded);
+});
+
+test.runIf(existsSync("/proc/self/io"))("an append reads only its own bytes, and a new scan reads nothing", () => {
+  const here = world();
+  const bytesRead = () => Number(/rchar: (\d+)/.exec(readFileSync("/proc/self/io", "utf8"))[1]);
+  const chat = new ClaudeTranscript(here).turn("one");
+  for (let n = 0; n < 10; n++) chat.append({ type: "filler", text: "x".repeat(2 ** 20) });
+  here.read("claude", chat.id);
+  here.scan("claude");
+  expect(here.indexer.pending).toBe(0);
+
+  chat.turn("two");
+  const before = bytesRead();
+  expect(here.read("claude", chat.id).texts).toEqual(["one", "Done.", "two", "Done."]);
+  expect(bytesRead() - before).toBeLessThan(100_000);
+
+  truncateSync(chat.path, readFileSync(chat.path).indexOf("\n") + 1);
+  expect(here.read("claude", chat.id)).toMatchObject({ texts: ["one"], epoch: 1 });
+});
+
+test("a record with any value in any field gives valid items and never stops a reader", () => {
+  const here = world();
+  const id = "01234567-0123-0123-0123-0123456789ab";
+  const timestamp = tick();
+  const blocks = (type, ...content) => ({ type, timestamp, cwd: "/", origin: { kind: "human" }, message: { content } });
+  const event = (item) => ({ type: "event_msg", timestamp, payload: { type: "item_completed", item } });
+  const edit = { file_path: "a", old_string: "b", new_string: "c", todos: [{ content: "d", status: "pending" }] };
+  const stores = {
+    [`.claude/projects/p/${id}.jsonl`]: [
+      blocks("user", { type: "text", text: "a" }, { type: "image" }),
+      blocks(
+        "assistant",
+        { type: "thinking", thinking: "a" },
+        { type: "tool_use", id: "t", name: "Edit", input: edit },
+      ),
+      blocks("assistant", { type: "tool_use", name: "TodoWrite", input: edit }),
+      blocks("user", { type: "tool_result", tool_use_id: "t", content: [{ text: "a" }] }),
+    ],
+    [`.codex/sessions/rollout-${id}.jsonl`]: [
+      event({ type: "UserMessage", content: [{ type: "text", text: "a" }, { path: "b" }] }),
+      event({ type: "CommandExecution", command: ["sh", "-c", "a"], aggregated_output: "b", status: "failed" }),
+      event({ type: "FileChange", changes: { a: { type: "add", content: "b" } } }),
+      { type: "response_item", payload: { type: "function_call", name: "shell", arguments: "{}" } },
+    ],
+    ".gemini/tmp/p/chats/session-1-01234567.jsonl": [
+      { id: "m", type: "gemini", content: [{ text: "a" }], thoughts: [{ subject: "b" }], timestamp },
+      { id: "n", type: "gemini", toolCalls: [{ name: "replace", args: edit, result: [{ functionResponse: {} }] }] },
+      { $patch: { updates: [{ id: "m", content: "b" }] } },
+    ],
+    [`.copilot/session-state/${id}/events.jsonl`]: [
+      { type: "user.message", timestamp, data: { content: "a", attachments: [{ path: "b" }] } },
+      { type: "tool.execution_start", data: { toolCallId: "t", toolName: "edit", arguments: edit } },
+      { type: "tool.execution_complete", data: { toolCallId: "t", result: { content: "a" } } },
+    ],
+  };
+  const odd = [null, 1e300, -1, true, "", "__proto__", [], [null], [[]], { toString: 1 }];
+  const variantsOf = (value) =>
+    Object.keys(value).flatMap((key) =>
+      [...odd, ...(typeof value[key] === "object" ? variantsOf(value[key]) : [])].map((variant) =>
+        Object.assign(structuredClone(value), { [key]: variant }),
+      ),
+    );
+
+  for (const [path, records] of Object.entries(stores)) {
+    here.write(path, lines({ sessionId: id }, ...records.flatMap(variantsOf)));
+    const { items } = here.read(/\w+/.exec(path)[0], id);
+    expect(here.index.problems(1)).toEqual([]);
+    expect(items.length, path).toBeGreaterThan(2);
+    expect(items.filter((item) => !isItem.Check(item))).toEqual([]);
+  }
+});
+
+test("a compressed rollout is read as far as it is whole", () => {
+  const here = world();
+  const chat = new CodexTranscript(here).turn("packed", "unpacked");
+  const block = (bytes, isLast) => {
+    const header = Buffer.alloc(3);
+    header.writeUIntLE((bytes.length << 3) | Number(isLast), 0, 3);
+    return Buffer.concat([header, bytes]);
+  };
+  const start = Buffer.concat([Buffer.from("28b52ffd0058", "hex"), block(readFileSync(chat.path), false)]);
+  const end = block(Buffer.from(lines(chat.user("x".repeat(5000)))), true);
+  rmSync(chat.path);
+
+  writeFileSync(`${chat.path}.zst`, Buffer.concat([start, end.subarray(0, 4500)]));
+  expect(here.read("codex", chat.id).texts).toEqual(["packed", "unpacked"]);
+  expect(here.index.problems(1)).toEqual([expect.stringContaining("cannot be decompressed")]);
+  appendFileSync(`${chat.path}.zst`, end.subarray(4500));
+  expect(here.read("codex", chat.id).texts).toHaveLength(3);
+  expect(here.index.problems(1)).toEqual([]);
+});
+
+test("Gemini's log is replayed, and its older documents are read", () => {
+  const here = world();
+  const message = (id, type, content) => ({ id, type, content, timestamp: tick() });
+  here.write(".gemini/projects.json", JSON.stringify({ projects: { "/project": "p" } }));
+  here.write(
+    ".gemini/tmp/p/chats/session-1-aaaaaaaa.jsonl",
+    lines(
+      { sessionId: "aaaaaaaa-1" },
+      message("0", "user", [{ text: "<session_context>…" }]),
+      message("1", "user", "first"),
+      message("2", "gemini", "draft"),
+      message("2", "gemini", "rewritten"),
+      message("3", "user", "taken back"),
+      message("4", "gemini", "also taken back"),
+      { $rewindTo: "3" },
+      { $patch: { updates: [{ id: "2", content: [{ text: "patched" }] }] } },
+      { $set: { summary: "The title" } },
+    ),
+  );
+  here.write(
+    ".gemini/tmp/p/chats/session-2-bbbbbbbb.json",
+    JSON.stringify({ sessionId: "bbbbbbbb-2", messages: [message("1", "user", "old")] }, null, 2),
+  );
+  expect(here.read("gemini", "aaaaaaaa-1")).toMatchObject({
+    texts: ["first", "patched"],
+    summary: { title: "The title", cwd: "/project" },
+  });
+  expect(here.read("gemini", "bbbbbbbb-2").texts).toEqual(["old"]);
+});
+
+test("Copilot's plan follows its file, and its sub-agents are left out", () => {
+  const here = world();
+  const folder = ".copilot/session-state/c";
+  const prompt = (content, fields = {}) => ({ type: "user.message", data: { content }, timestamp: tick(), ...fields });
+  here.write(`${folder}/events.jsonl`, lines(prompt("plan it"), prompt("a sub-agent's task", { agentId: "sub" })));
+  here.write(`${folder}/workspace.yaml`, "cwd: /project\nname: |-\n  Two\n  lines\n");
+  here.write(`${folder}/plan.md`, "# One");
+  expect(here.read("copilot", "c")).toMatchObject({
+    texts: ["plan it", "# One"],
+    summary: { title: "Two\nlines", cwd: "/project" },
+  });
+  here.write(`${folder}/plan.md`, "# Two steps");
+  expect(here.read("copilot", "c").texts).toEqual(["plan it", "# Two steps"]);
+});
+
+test("OpenCode's database is read without a trace, and what is known outlasts a lock or a new layout", () => {
+  const here = world();
+  const path = here.write(".local/share/opencode/opencode.db", "");
+  const change = (sql) => {
+    const db = new Database(path);
+    db.exec(sql);
+    db.close();
+  };
+  change(`PRAGMA journal_mode = WAL;
+    CREATE TABLE session (id, directory, title, time_updated);
+    CREATE TABLE message (id, session_id, time_created, time_updated, data);
+    CREATE TABLE part (id, message_id, time_created, time_updated, data);
+    INSERT INTO session VALUES ('s', '/project', 'Title', 1);
+    INSERT INTO message VALUES ('m1', 's', 1, 1, '{"role":"user"}'), ('m2', 's', 2, 2, '{"role":"assistant"}');
+    INSERT INTO part VALUES ('p1', 'm1', 1, 1, '{"type":"text","text":"hi"}'), ('p2', 'm2', 2, 2, '{"type":"text","text":"hel"}')`);
+  expect(here.read("opencode", "s").texts).toEqual(["hi", "hel"]);
+  expect(readdirSync(dirname(path))).toEqual(["opencode.db"]);
+  change(`UPDATE part SET time_updated = 3, data = '{"type":"text","text":"hello"}' WHERE id = 'p2'`);
+  expect(here.read("opencode", "s").texts).toEqual(["hi", "hello"]);
+  change("DELETE FROM message WHERE id = 'm2'");
+  expect(here.read("opencode", "s").texts).toEqual(["hi"]);
+
+  const writer = new Database(path);
+  writer.exec("PRAGMA journal_mode = DELETE; BEGIN EXCLUSIVE; DELETE FROM session");
+  expect(() => here.scan("opencode")).toThrow(/locked/);
+  writer.close();
+  change("ALTER TABLE session RENAME TO conversation");
+  expect(() => here.scan("opencode")).toThrow(/no such table/);
+  expect(here.index.present("opencode", "s").summary.title).toBe("Title");
+});
+
+test("any text is a query, and finds and marks the message that it is", () => {
+  const here = world();
+  const pieces = [
+    '"',
+    " ",
+    "*",
+    "-",
+    "(",
+    ":",
+    "^",
+    "NEAR",
+    "OR",
+    "C++",
+    "#",
+    "é",
+    "Ü",
+    "語",
+    "テ",
+    "🚀",
+    "foo",
+    "1",
+    "_",
+    "'",
+  ];
+  const queries = fc.sample(fc.string({ unit: fc.constantFrom(...pieces), minLength: 1, maxLength: 6 }), {
+    ...seeded,
+    numRuns: 200,
+  });
+  const chat = new CodexTranscript(here);
+  chat.append(...queries.map((query) => chat.user(`. ${query}`)));
+  const [first] = wholeOf(here.read("codex", chat.id).id);
+  const match = (phrases) => here.index.match(expressionOf(phrases, { extend: true }), { before: 2 ** 50, limit: 999 });
+
+  for (const [n, query] of queries.entries()) {
+    const phrases = parseQuery(query);
+    if (phrases.length === 0) continue;
+    expect(
+      match(phrases).map(({ place }) => place - first - 1),
+      query,
+    ).toContain(n);
+    expect(snippetOf(query, phrases).highlights, query).not.toEqual([]);
+  }
+  for (const query of fc.sample(fc.string({ unit: "binary" }), { ...seeded, numRuns: 300 })) {
+    const phrases = parseQuery(query);
+    if (phrases.length > 0) expect(() => match(phrases), query).not.toThrow();
+  }
+});
+
+test("each turn comes from one source, in order, at any page size", () => {
+  const here = world();
+  const db = new Database(":memory:");
+  db.exec(`PRAGMA foreign_keys = OFF; ${conversationTables}`);
+  const journal = new JournalTranscripts({ db });
+  const property = fc.property(
+    fc.array(fc.boolean(), { minLength: 1, maxLength: 30 }),
+    fc.integer({ min: 1, max: 40 }),
+    (overAcp, limit) => {
+      const chat = new ClaudeTranscript(here);
+      const expected = overAcp.flatMap((acp, n) => {
+        if (acp) journal.beginTurn(chat.key, tick());
+        chat.turn(`terminal ${n}`, `terminal reply ${n}`);
+        if (!acp) return [`terminal ${n}`, `terminal reply ${n}`];
+        journal.write(chat.key, [{ op: "put", item: { kind: "user", id: `${n}`, at: tick(), text: `acp ${n}` } }]);
+        journal.endTurn(chat.key, tick());
+        return `acp ${n}`;
+      });
+      const timeline = new Timeline(chat.key, journal, here.index, here.read("claude", chat.id));
+      const texts = [];
+      let before: string | undefined;
+      do {
+        const page = timeline.page({ before, limit });
+        texts.unshift(...page.items.map(({ text }) => text));
+        before = page.earlier;
+      } while (before);
+      expect(texts).toEqual(expected);
+      rmSync(chat.path);
+    },
+  );
+  fc.assert(property, { ...seeded, numRuns: 25 });
+});
+
+test("a reply belongs to its own prompt, even among equal ones", () => {
+  const here = world();
+  const chat = new ClaudeTranscript(here);
+  const createdAt = tick();
+  const prompts = ["first", "second"].map((reply) => {
+    chat.turn("again", reply).append({ type: "system", subtype: "turn_duration" });
+    return { text: "again", createdAt, endedAt: tick() };
+  });
+  const unwritten = { text: "again", createdAt: tick(), endedAt: tick() };
+  const transcript = here.read("claude", chat.id);
+  expect([...prompts, unwritten].map((prompt) => replyIn(here.index, transcript, prompt))).toEqual([
+    { text: "first", isFinal: true },
+    { text: "second", isFinal: true },
+    { isFinal: false },
+  ]);
+});
