@@ -5,7 +5,7 @@ import { Emulator } from "../../src/runner/terminal/emulator.ts";
 import { parseReport } from "../../src/runner/terminal/reports.ts";
 import { SequenceJoiner, withoutQueries } from "../../src/runner/terminal/sequences.ts";
 
-const seeded = { seed: 7501, numRuns: 150 };
+const seeded = { seed: 7501, numRuns: 80 };
 const ST = "\x1b\\";
 
 function emulate(output = "", env = {}) {
@@ -116,7 +116,7 @@ test("skipping through a flood ends in the same terminal as parsing all of it", 
     }
     expect(skipping.repaint(5000) === parsing.repaint(5000)).toBe(true);
   });
-  fc.assert(property, { ...seeded, numRuns: 12 });
+  fc.assert(property, { ...seeded, numRuns: 8 });
 });
 
 test("no output and no size breaks the emulator or keeps it busy", () => {

@@ -19,6 +19,11 @@ const arrow = /^\x1b(?:O|\[(?:1;1(?::[12])?)?)([AB])$/;
 const [shift, alt, ctrl] = [1, 2, 4];
 const altEnter = "\x1b\r";
 
+/** Whether a person is behind this input, and not only the terminal with its reports. */
+export function holdsKeys(input: string): boolean {
+  return [...input.matchAll(token)].some(([sequence]) => !notAKey.test(sequence));
+}
+
 /** A guess, from the keys alone, at what a person has typed and not sent. In doubt there is a draft. */
 export class Draft {
   private tail = "";
@@ -29,17 +34,16 @@ export class Draft {
     return this.tail === "";
   }
 
-  /** Tells what the data held. In a `multiline` editor a line feed is a new line, elsewhere it is Enter. */
-  feed(data: string, multiline: boolean): { keys: boolean; submitted: boolean } {
-    const held = { keys: false, submitted: false };
+  /** Returns whether it was sent off. In a `multiline` editor a line feed is a new line, elsewhere it is Enter. */
+  feed(data: string, multiline: boolean): boolean {
+    let submitted = false;
     for (const [sequence] of data.matchAll(token)) {
       if (!this.pasting && notAKey.test(sequence)) continue;
-      held.keys = true;
       if (sequence === pasteStart || sequence === pasteEnd) this.pasting = sequence === pasteStart;
       else if (this.pasting) this.add(sequence);
-      else if (this.press(sequence === "\n" && !multiline ? "\r" : legacyKey(sequence))) held.submitted = true;
+      else if (this.press(sequence === "\n" && !multiline ? "\r" : legacyKey(sequence))) submitted = true;
     }
-    return held;
+    return submitted;
   }
 
   /** The change since the last call. */

@@ -26,15 +26,15 @@ export class Keyboard {
     private readonly watcher: Watcher,
   ) {}
 
-  /** A person's input. Returns whether it held keys, and not only the terminal's own reports. */
-  press(data: string): boolean {
-    if (this.pty.backlog + (this.heldBack?.length ?? 0) > mostUnread) return false;
-    if (this.heldBack !== undefined) {
+  /** A person's input. */
+  press(data: string): void {
+    if (this.pty.backlog + (this.heldBack?.length ?? 0) > mostUnread) return;
+    if (this.heldBack === undefined) {
+      this.pty.write(data);
+      this.watcher.sawInput(data);
+    } else {
       this.heldBack += data;
-      return false;
     }
-    this.pty.write(data);
-    return this.watcher.sawInput(data);
   }
 
   type(request: TypeRequest): Promise<{ typed: boolean }> {

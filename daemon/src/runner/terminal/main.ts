@@ -57,8 +57,9 @@ function runTerminal(spec: TerminalSpec, host: Host<TerminalEntry>): Program<Ter
       if (method === "view") viewers.add(link, params as ViewerMessages["view"]);
       if (method === "resize") viewers.resize(link, (params as ViewerMessages["resize"]).size);
       if (method === "input") {
-        const byHand = keyboard.press((params as ViewerMessages["input"]).data);
-        viewers.sentInput(link, byHand);
+        const { data } = params as ViewerMessages["input"];
+        viewers.beforeInput(link, data);
+        keyboard.press(data);
       }
     },
     disconnected: (link) => viewers.remove(link),

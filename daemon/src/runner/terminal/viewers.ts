@@ -1,5 +1,6 @@
 import type { TerminalSize } from "@agentd/protocol";
 import type { ViewOptions } from "../link.ts";
+import { holdsKeys } from "./draft.ts";
 import { type Emulator, scrollbackLines } from "./emulator.ts";
 import { Viewer, type ViewerLink } from "./viewer.ts";
 
@@ -36,11 +37,11 @@ export class Viewers {
     if (!wasInStep) viewer.repaint(0);
   }
 
-  /** `byHand` is false for what a terminal sends by itself, such as a change of focus. */
-  sentInput(link: ViewerLink, byHand: boolean): void {
+  /** The agent has the new size by the time it reads the keys. */
+  beforeInput(link: ViewerLink, input: string): void {
     const viewer = this.viewers.get(link);
     viewer?.expectEcho();
-    if (viewer && byHand && this.putInCharge(link, viewer)) viewer.repaint(0);
+    if (viewer && holdsKeys(input) && this.putInCharge(link, viewer)) viewer.repaint(0);
   }
 
   show(text: string): void {

@@ -1,6 +1,6 @@
 import type { Journal } from "../host/journal.ts";
 import type { ProcessEntry, Screen, TerminalEntry } from "../link.ts";
-import { Draft } from "./draft.ts";
+import { Draft, holdsKeys } from "./draft.ts";
 import type { Emulator, Signal } from "./emulator.ts";
 import type { Pty } from "./pty.ts";
 
@@ -53,16 +53,14 @@ export class Watcher {
     this.echoUntil = 0;
   }
 
-  /** Returns whether a person's input held keys, and not only the terminal's own reports. */
-  sawInput(data: string): boolean {
+  sawInput(data: string): void {
     const wasAtRest = this.draft.isEmpty && !this.inputTimer;
-    const { keys, submitted } = this.draft.feed(data, this.emulator.bracketedPaste);
-    if (keys) this.inputTimer ??= setTimeout(() => this.recordInput(), afterInputMs);
+    const submitted = this.draft.feed(data, this.emulator.bracketedPaste);
+    if (holdsKeys(data)) this.inputTimer ??= setTimeout(() => this.recordInput(), afterInputMs);
     // A draft holds the queue from its first key on.
     if (wasAtRest) this.recordInput();
     if (submitted) this.expectWork();
     else this.expectEcho();
-    return keys;
   }
 
   sawOutput(): void {
