@@ -21,8 +21,13 @@ export interface AcpBehaviour {
   launch(request: AcpLaunchRequest): AcpLaunch | Promise<AcpLaunch>;
   /** Whether an extension notification shows the agent retrying a key that was rejected. */
   isRetryingKey?(method: string, params: unknown): boolean;
-  /** The error, for an agent that reports one as the text of a finished turn. */
-  errorInReply?(reply: string): string | undefined;
-  /** The new mode, for an agent that announces one as a chunk of text. */
-  modeInText?(text: string): string | undefined;
+  /** What an update says in the agent's own dialect. Such an update is not read any further. */
+  asideIn?(update: unknown): Aside | undefined;
+  /** The error, for an agent that reports one as the last chunk of a turn that it calls finished. */
+  errorInLastChunk?(text: string): string | undefined;
+  /** Whether it takes back a turn that did not finish, so that a conversation of only those does not exist. */
+  forgetsUnfinishedTurns?: boolean;
 }
+
+/** `failed`: whatever the stop reason says, the turn has failed, and its reply is the error. */
+export type Aside = { mode: string } | { notice: string } | { failed: true };

@@ -1,3 +1,4 @@
+import { fieldsOf } from "../runner/acp/rpc.ts";
 import { is, LinkBlock, MediaBlock, ResourceBlock, TextBlock } from "./shapes.ts";
 
 /** The most characters in one field of an item, so that a page of them fits into a message. */
@@ -10,6 +11,12 @@ export function textOf(block: unknown): string | undefined {
   if (is(LinkBlock, block)) return `[${block.name ?? block.uri}](${block.uri})`;
   if (is(ResourceBlock, block)) return block.resource.text ?? `[file: ${block.resource.uri}]`;
   return undefined;
+}
+
+/** The text of an update that is a chunk of the agent's message. */
+export function spokenText(update: unknown): string | undefined {
+  const { sessionUpdate, content } = fieldsOf(update);
+  return sessionUpdate === "agent_message_chunk" && is(TextBlock, content) ? content.text : undefined;
 }
 
 export function rawText(value: unknown): string {

@@ -1,4 +1,4 @@
-import { type AcpEntry, authRequired } from "../runner/acp/link.ts";
+import type { AcpEntry } from "../runner/acp/link.ts";
 import { fieldsOf } from "../runner/acp/rpc.ts";
 import type { ExitEntry, Journaled, ProcessEntry } from "../runner/link.ts";
 import { describeExit } from "../threads/exit-policy.ts";
@@ -7,7 +7,7 @@ import { type AcpStep, reportOffers, reportState } from "./memory.ts";
 import { type OfferStore, type Offers, revised, withCurrent } from "./offers.ts";
 import { readRequest } from "./requests.ts";
 import { Transcriber } from "./transcriber.ts";
-import { credentialsAdvice, failure, readEnding } from "./turn-endings.ts";
+import { credentialsAdvice, readEnding } from "./turn-endings.ts";
 import { readUpdate, type UpdateContext } from "./updates.ts";
 
 type Entry<Type> = Journaled<Extract<AcpEntry, { type: Type }>>;
@@ -25,7 +25,14 @@ export class Interpreter {
     const { memory, run, observe } = step;
     this.transcriber = new Transcriber(transcripts, run.thread.key, run.id, memory.pen);
     const reviseOffers = this.reviseOffers.bind(this);
-    this.context = { memory, run, observe, transcriber: this.transcriber, reviseOffers };
+    this.context = {
+      memory,
+      run,
+      observe,
+      behaviour: run.agent.behaviour.acp,
+      transcriber: this.transcriber,
+      reviseOffers,
+    };
   }
 
   read(entries: Journaled<AcpEntry | ProcessEntry>[]): void {
@@ -37,7 +44,7 @@ export class Interpreter {
   }
 
   private readEntry(entry: Journaled<AcpEntry | ProcessEntry>): void {
-    const { memory, observe, run } = this.step;
+    const { memory, observe } = this.step;
     switch (entry.type) {
       case "updates":
         for (const update of entry.updates) readUpdate(update, this.context);
@@ -69,7 +76,7 @@ export class Interpreter {
         break;
       }
       case "notified":
-        if (memory.turn && run.agent.behaviour.acp?.isRetryingKey?.(entry.method, entry.params)) {
+        if (memory.turn && this.context.behaviour?.isRetryingKey?.(entry.method, entry.params)) {
           memory.turn.keyWasRejected = true;
         }
         break;
@@ -101,19 +108,18 @@ export class Interpreter {
   }
 
   private ended(entry: Entry<"ended">): void {
-    const { memory, observe, run } = this.step;
+    const { memory, observe } = this.step;
     const reply = this.transcriber.reply();
-    const gaveUpOnKey = memory.turn?.keyWasRejected && entry.stopReason === "cancelled";
-    const { outcome, error, keyWasRejected } = gaveUpOnKey
-      ? failure({ code: authRequired, message: "The model's provider rejected the key (401)." })
-      : readEnding(entry, reply, run.agent);
+    const { outcome, error, keyWasRejected } = readEnding(entry, memory.turn ?? {}, reply);
 
     memory.turn = undefined;
     if (outcome !== "finished") this.transcriber.cancelTools();
-    if (error) this.transcriber.add({ kind: "error", text: error });
+    if (error && !reply.includes(error)) this.transcriber.add({ kind: "error", text: error });
     this.transcriber.endTurn();
     this.transcriber.flush();
     observe.turnEnded(outcome, { error, reply });
+    if (outcome === "finished") memory.isUnused = false;
+    if (memory.isUnused && this.context.behaviour?.forgetsUnfinishedTurns) observe.changed({ hadTurn: undefined });
     if (keyWasRejected) this.needCredentials("its key or login was rejected", entry.position);
     this.reportState();
   }
@@ -122,7 +128,8 @@ export class Interpreter {
     this.transcriber.cancelTools();
     if (!this.step.memory.turn) return;
     this.transcriber.markCut();
-    this.transcriber.add({ kind: "error", text: `The turn was cut: ${describeExit(exit)}.` });
+    const stderr = exit.tail ? ` Its stderr ends with:\n${exit.tail}` : "";
+    this.transcriber.add({ kind: "error", text: `The turn was cut: ${describeExit(exit)}.${stderr}` });
     this.transcriber.endTurn();
   }
 

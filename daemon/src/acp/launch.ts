@@ -6,7 +6,7 @@ import type { AcpSpec } from "../runner/acp/link.ts";
 import type { Services } from "../services.ts";
 import type { Launch, Prepared } from "../threads/driver.ts";
 import type { AcpLaunch, AcpLaunchRequest } from "./behaviour.ts";
-import type { AcpMemory } from "./memory.ts";
+import { type AcpMemory, blankMemory } from "./memory.ts";
 import { credentialsAdvice } from "./turn-endings.ts";
 
 /** Redacting a shorter text would mangle ordinary words. */
@@ -37,15 +37,13 @@ export async function prepareLaunch(
   };
   const mode = thread.mode ?? launch.mode;
   const memory: AcpMemory = {
-    phase: "opening",
+    ...blankMemory(),
     wanted: {
       mode: mode === undefined ? undefined : { value: mode, required: thread.mode !== undefined },
       model: request.model === undefined ? undefined : { value: request.model, required: !launch.carriesModel },
     },
+    isUnused: spec.sessionId === undefined,
     unusedArgs: launch.unusedArgs ?? [],
-    takes: { images: false, files: false },
-    requests: [],
-    pen: { count: 0, reply: [], runningTools: [], reuses: {} },
   };
   return { spec, memory, carriesPrompt: false };
 }

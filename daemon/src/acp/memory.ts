@@ -13,7 +13,9 @@ export interface AcpMemory {
   wanted: Partial<Record<SettingName, { value: string; required: boolean }>>;
   unusedArgs: string[];
   takes: { images: boolean; files: boolean };
-  turn?: { promptId: string; keyWasRejected?: boolean };
+  /** Whether the session is new and no turn of it has finished. */
+  isUnused: boolean;
+  turn?: RunningTurn;
   /** Oldest first. The user sees one at a time. */
   requests: OpenRequest[];
   /** Holds the queue until the key is replaced or the user dismisses it. */
@@ -21,10 +23,30 @@ export interface AcpMemory {
   pen: Pen;
 }
 
+export interface RunningTurn {
+  promptId: string;
+  /** What the agent has let slip, where its behaviour knows how to tell. */
+  keyWasRejected?: boolean;
+  hasFailed?: boolean;
+  errorInLastChunk?: string;
+}
+
 export type AcpRun = Run<AcpMemory, AcpRequests>;
 export type AcpStep = Step<AcpMemory>;
 
 const source = "acp";
+
+export function blankMemory(): AcpMemory {
+  return {
+    phase: "opening",
+    wanted: {},
+    unusedArgs: [],
+    isUnused: true,
+    takes: { images: false, files: false },
+    requests: [],
+    pen: { count: 0, reply: [], runningTools: [], reuses: {} },
+  };
+}
 
 /** The thread's state follows from the memory alone. */
 export function reportState({ memory, run, observe }: AcpStep): void {

@@ -3,6 +3,7 @@ import type { TurnOutcome } from "@agentd/protocol";
 import type { RegisteredAgent } from "../agents/behaviour.ts";
 import { type AcpEntry, type AgentError, authRequired } from "../runner/acp/link.ts";
 import { shortened } from "./content.ts";
+import type { RunningTurn } from "./memory.ts";
 
 export interface TurnEnding {
   outcome: TurnOutcome;
@@ -21,17 +22,21 @@ const soundsUnauthorized =
 
 export function readEnding(
   { stopReason, error }: Extract<AcpEntry, { type: "ended" }>,
+  turn: Partial<RunningTurn>,
   reply: string,
-  { behaviour }: RegisteredAgent,
 ): TurnEnding {
   if (error) return failure(error);
-  if (stopReason === "cancelled") return { outcome: "cancelled" };
-  const message = stoppedShort.get(stopReason) ?? behaviour.acp?.errorInReply?.(reply);
+  if (stopReason === "cancelled") {
+    const rejection = { code: authRequired, message: "The model's provider rejected the key (401)." };
+    return turn.keyWasRejected ? failure(rejection) : { outcome: "cancelled" };
+  }
+  if (turn.hasFailed) return failure({ message: reply.trim() || "The agent reported a failure." });
+  const message = stoppedShort.get(stopReason) ?? turn.errorInLastChunk;
   return message === undefined ? { outcome: "finished" } : failure({ message });
 }
 
 /** Each agent has its own way to pass on a 401, and only two use the code that ACP has for it. */
-export function failure({ code, message }: AgentError): TurnEnding {
+function failure({ code, message }: AgentError): TurnEnding {
   const keyWasRejected = code === authRequired || code === 401 || soundsUnauthorized.test(message);
   return { outcome: "failed", error: shortened(message, 4000), keyWasRejected };
 }

@@ -1,6 +1,7 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import type { Static, TSchema } from "typebox";
 import { fieldsOf } from "../runner/acp/rpc.ts";
+import type { AcpBehaviour, Aside } from "./behaviour.ts";
 import { rawText, shortened, textOf } from "./content.ts";
 import type { AcpStep } from "./memory.ts";
 import { type Offers, revised, withCurrent } from "./offers.ts";
@@ -9,6 +10,7 @@ import { is } from "./shapes.ts";
 import type { Transcriber, Voice } from "./transcriber.ts";
 
 export interface UpdateContext extends AcpStep {
+  behaviour: AcpBehaviour | undefined;
   transcriber: Transcriber;
   reviseOffers(revise: (offers: Offers) => Offers): void;
 }
@@ -51,10 +53,20 @@ const readers: Partial<Record<SessionUpdate["sessionUpdate"], UpdateReader>> = {
 
 /** Every update lands somewhere: what agentd cannot read becomes a raw item. */
 export function readUpdate(update: unknown, context: UpdateContext): void {
-  const type = String(fieldsOf(update).sessionUpdate ?? "update");
+  const aside = context.behaviour?.asideIn?.(update);
+  if (aside) {
+    readAside(aside, context);
+    return;
+  }
+  const type = nameOf(fieldsOf(update).sessionUpdate, "update");
   const read = Object.hasOwn(readers, type) ? readers[type as keyof typeof readers] : undefined;
-  if (!read?.(update, context))
-    context.transcriber.add({ kind: "raw", type: shortened(type, 200), text: rawText(update) });
+  if (!read?.(update, context)) context.transcriber.add({ kind: "raw", type: type, text: rawText(update) });
+}
+
+function readAside(aside: Aside, { memory, transcriber, reviseOffers }: UpdateContext): void {
+  if ("mode" in aside) reviseOffers((offers) => withCurrent(offers, "mode", aside.mode));
+  else if ("notice" in aside) transcriber.add({ kind: "notice", text: shortened(aside.notice) });
+  else if (memory.turn) memory.turn.hasFailed = true;
 }
 
 function reader<Shape extends TSchema>(
@@ -69,16 +81,15 @@ function reader<Shape extends TSchema>(
 }
 
 function chunkOf(voice: Voice): UpdateReader {
-  return reader(shapes.Chunk, ({ content, messageId }, { transcriber, memory, run, reviseOffers }) => {
+  return reader(shapes.Chunk, ({ content, messageId }, { transcriber, memory, behaviour }) => {
     const text = textOf(content);
     if (text === undefined) {
-      transcriber.add({ kind: "raw", type: String(fieldsOf(content).type ?? "content"), text: rawText(content) });
+      transcriber.add({ kind: "raw", type: nameOf(fieldsOf(content).type, "content"), text: rawText(content) });
       return;
     }
-    const mode = run.agent.behaviour.acp?.modeInText?.(text);
     const echoesPrompt = voice === "user" && memory.turn !== undefined && transcriber.isAtPrompt;
-    if (mode !== undefined) reviseOffers((offers) => withCurrent(offers, "mode", mode));
-    else if (!echoesPrompt) transcriber.say(voice, text, messageId ?? undefined);
+    if (!echoesPrompt) transcriber.say(voice, text, messageId ?? undefined);
+    if (memory.turn) memory.turn.errorInLastChunk = behaviour?.errorInLastChunk?.(text);
   });
 }
 
@@ -95,4 +106,8 @@ function offer(shape: TSchema): UpdateReader {
 
 function planEntries(entries: { content: string; status: string }[]): { text: string; status: string }[] {
   return entries.slice(0, 200).map(({ content, status }) => ({ text: shortened(content, 2000), status }));
+}
+
+function nameOf(tag: unknown, otherwise: string): string {
+  return typeof tag === "string" ? shortened(tag, 200) : otherwise;
 }

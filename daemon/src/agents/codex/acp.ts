@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { AcpBehaviour, AcpLaunch, AcpLaunchRequest } from "../../acp/behaviour.ts";
+import type { AcpBehaviour, AcpLaunch, AcpLaunchRequest, Aside } from "../../acp/behaviour.ts";
+import { fieldsOf } from "../../runner/acp/rpc.ts";
 import type { Env } from "../behaviour.ts";
 import { findExecutable } from "../executables.ts";
 
-export const acp: AcpBehaviour = { launch };
+export const acp: AcpBehaviour = { launch, asideIn };
 
 const adapter = "codex-acp";
 const configOptions = ["-c", "--config", "--enable", "--disable"];
@@ -22,6 +23,12 @@ async function launch(request: AcpLaunchRequest): Promise<AcpLaunch> {
   }
   if (configArgs.length > 0 || request.definition.executable) env.CODEX_PATH = await writeEngine(request, configArgs);
   return { file: adapter, args: [], env, mode: yolo ? "agent-full-access" : undefined, carriesModel: true, unusedArgs };
+}
+
+/** The adapter ends a failed turn like any other, with the error as its reply. Only this status tells them apart. */
+function asideIn(update: unknown): Aside | undefined {
+  const { threadStatus } = fieldsOf(fieldsOf(fieldsOf(update)._meta).codex);
+  return fieldsOf(threadStatus).type === "systemError" ? { failed: true } : undefined;
 }
 
 /** A stored key outranks Codex's own login, and one that merely lies in the environment does not. */

@@ -1,4 +1,5 @@
 import type { AcpBehaviour } from "../../acp/behaviour.ts";
+import { spokenText } from "../../acp/content.ts";
 import { mergeArguments } from "../common/arguments.ts";
 
 export const acp: AcpBehaviour = {
@@ -12,5 +13,10 @@ export const acp: AcpBehaviour = {
     ]),
     carriesModel: true,
   }),
-  errorInReply: (reply) => /^Error: (.+)$/s.exec(reply.trim())?.[1],
+  // It has no notices, and says these as whole chunks of its reply.
+  asideIn(update) {
+    const notice = spokenText(update)?.match(/^Info: (.+Retrying\.\.\.)$/)?.[1];
+    return notice === undefined ? undefined : { notice };
+  },
+  errorInLastChunk: (text) => text.match(/^Error: (.{1,4000})/s)?.[1],
 };

@@ -1,4 +1,5 @@
 import type { AcpBehaviour } from "../../acp/behaviour.ts";
+import { spokenText } from "../../acp/content.ts";
 import { mergeArguments } from "../common/arguments.ts";
 
 export const acp: AcpBehaviour = {
@@ -13,5 +14,9 @@ export const acp: AcpBehaviour = {
     mode: yolo ? "yolo" : undefined,
     carriesModel: true,
   }),
-  modeInText: (text) => /^\[MODE_UPDATE\] (\S+)$/.exec(text)?.[1],
+  asideIn(update) {
+    const mode = spokenText(update)?.match(/^\[MODE_UPDATE\] (\S+)$/)?.[1];
+    return mode === undefined ? undefined : { mode };
+  },
+  forgetsUnfinishedTurns: true,
 };

@@ -1,0 +1,106 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { Interpreter } from "../src/acp/interpreter.ts";
+import { JournalTranscripts } from "../src/acp/journal-transcripts.ts";
+import { blankMemory } from "../src/acp/memory.ts";
+import { OfferStore } from "../src/acp/offers.ts";
+import { LineSplitter } from "../src/runner/acp/lines.ts";
+import { Database } from "../src/store/database.ts";
+import { migrations } from "../src/store/migrations/index.ts";
+
+const seeded = { seed: 6, numRuns: 60 };
+
+describe("cutting an agent's output into lines", () => {
+  test("does not depend on where the chunks end", () => {
+    const lines = fc.array(fc.string({ unit: "grapheme" }));
+    const check = (texts, size) => {
+      const bytes = Buffer.from(texts.map((text) => `${text}\n`).join(""));
+      const splitter = new LineSplitter(1000);
+      const found = [];
+      for (let at = 0; at < bytes.length; at += size) found.push(...splitter.push(bytes.subarray(at, at + size)));
+      expect(found).toEqual(texts);
+    };
+    fc.assert(fc.property(lines, fc.integer({ min: 1, max: 40 }), check), seeded);
+  });
+
+  test("takes a line at the limit, and refuses one past it before its end has come", () => {
+    const splitter = new LineSplitter(4);
+    expect([...splitter.push(Buffer.from("1234\n123"))]).toEqual(["1234"]);
+    expect(() => [...splitter.push(Buffer.from("45"))]).toThrow(RangeError);
+  });
+});
+
+describe("reading a journal", () => {
+  const chunk = (text, sessionUpdate = "agent_message_chunk") => ({ sessionUpdate, content: { type: "text", text } });
+  const toolKind = fc.constantFrom("tool_call", "tool_call_update");
+  const wellFormed = fc.oneof(
+    // Half of a surrogate pair is a chunk that a model can send.
+    fc
+      .tuple(fc.constantFrom("a", "\ud83d", "\ude00", '"'), fc.constantFrom(undefined, "agent_thought_chunk"))
+      .map((args) => chunk(...args)),
+    fc.record({
+      sessionUpdate: toolKind,
+      toolCallId: fc.constantFrom("1", "2"),
+      status: fc.constantFrom("pending", "completed", null),
+    }),
+    fc.constant({ sessionUpdate: "plan", entries: [{ content: "Step", status: "pending" }] }),
+  );
+  const fields = ["content", "rawInput", "locations", "_meta", "entries", "plan", "configOptions", "title", "modes"];
+  const malformed = fc.record({
+    sessionUpdate: fc.oneof(
+      toolKind,
+      fc.constantFrom("plan", "plan_update", "notice", "config_option_update", "constructor"),
+      fc.jsonValue(),
+    ),
+    toolCallId: fc.constantFrom("1", "__proto__"),
+    ...Object.fromEntries(
+      fields.map((field) => [field, fc.option(fc.jsonValue({ maxDepth: 2 }), { nil: undefined, freq: 2 })]),
+    ),
+  });
+
+  test("gives the same conversation however it is batched, in the store and on a subscriber, whatever the agent says", () => {
+    const check = (updates, size) => {
+      const { items, followed } = transcribe(updates, size);
+      expect(items).toEqual(transcribe(updates, 1).items);
+      expect(followed).toEqual(items);
+    };
+    const updates = fc.array(fc.oneof({ weight: 3, arbitrary: wellFormed }, malformed, fc.jsonValue()), {
+      size: "medium",
+    });
+    fc.assert(fc.property(updates, fc.integer({ min: 2, max: 30 }), check), seeded);
+  });
+
+  test("continues a very long message in a further item", () => {
+    const text = "0123456789".repeat(40_000);
+    const { items } = transcribe([chunk(text), chunk(text), chunk(text)], 2);
+    expect(items.map((item) => item.text.length)).toEqual([524_288, 524_288, 151_424]);
+    expect(items.map((item) => item.text).join("")).toBe(text.repeat(3));
+  });
+});
+
+/** The memory goes through JSON between batches, as it does between daemons. */
+function transcribe(updates, batchSize) {
+  const db = new Database(":memory:");
+  for (const migration of migrations) db.exec(migration);
+  db.run("INSERT INTO threads (key, record) VALUES ('a:1', '{}')");
+  const transcripts = new JournalTranscripts({ db });
+  const followed = new Map();
+  transcripts.onChange((_key, changes) => {
+    for (const change of JSON.parse(JSON.stringify(changes))) {
+      if (change.op === "put") followed.set(change.item.id, change.item);
+      else followed.get(change.id).text += change.text;
+    }
+  });
+
+  const run = { id: "run", thread: { key: "a:1" }, agent: { behaviour: {} } };
+  const observe = { touched() {}, changed() {} };
+  let memory = blankMemory();
+  for (let at = 0; at < updates.length; at += batchSize) {
+    const entry = { type: "updates", updates: JSON.parse(JSON.stringify(updates.slice(at, at + batchSize))), at: 0 };
+    db.transaction(() => new Interpreter({ memory, run, observe }, transcripts, new OfferStore(db)).read([entry]));
+    memory = JSON.parse(JSON.stringify(memory));
+  }
+  const items = transcripts.items("a:1", { limit: 1000 }).map(({ item }) => item);
+  db.close();
+  return { items, followed: [...followed.values()] };
+}

@@ -1,0 +1,65 @@
+import { expect, test } from "vitest";
+import {
+  acpInstance,
+  conversationOf,
+  converse,
+  idleThread,
+  promptEnded,
+  provoke,
+  scriptedAcpAgent,
+} from "../support/scripted-acp.ts";
+import { placesHolding } from "../support/secrets.ts";
+
+const keyVariable = "SCRIPTED_KEY";
+const setKey = (instance, key, agent = "scripted") => instance.ctl(["key", "set", agent], { input: key });
+
+test("a rejected key holds the queue until it is replaced", async () => {
+  const needs = `--needs ${keyVariable}=the-right-key`;
+  const locked = scriptedAcpAgent({ id: "locked", keyVariable, acpFlags: `${needs} --locked` });
+  const instance = acpInstance({ keyVariable, acpFlags: needs, agents: [locked] });
+  await setKey(instance, "the-wrong-key");
+  const thread = await idleThread(instance);
+
+  const { request, ended } = await provoke(instance, thread, "first");
+  expect(request).toMatchObject({ kind: "auth", summary: expect.stringMatching(/update your key.*key set scripted/) });
+  expect(await ended()).toMatchObject({ state: "failed", error: "The key [redacted] was refused" });
+  const { prompt } = await instance.call("prompt/send", { thread, text: "history" });
+  expect(prompt.heldBecause).toBe("auth");
+  await setKey(instance, "the-right-key");
+  expect(await promptEnded(instance, prompt.id)).toMatchObject({ reply: "prompts so far: 2" });
+
+  await provoke(instance, thread, "auth");
+  expect((await instance.call("thread/deny", { thread })).thread.state).toBe("idle");
+
+  const refused = await instance.start({ agent: "locked", prompt: "hello" });
+  expect((await instance.until(refused.key, "waiting")).waitingFor.kind).toBe("auth");
+  await setKey(instance, "the-right-key", "locked");
+  await instance.until(refused.key, ({ lastTurn }) => lastTurn?.outcome === "finished");
+});
+
+test("a planted key reaches its own agent, and no reply, event, log, argument list or file", async () => {
+  const key = "sk-planted-7f3a9c1e5b2d";
+  const instance = acpInstance({ keyVariable, agents: [scriptedAcpAgent({ id: "other", keyVariable })] });
+  const outputs = [await setKey(instance, key)];
+  const [own, other, terminal] = await Promise.all([
+    idleThread(instance),
+    idleThread(instance, { agent: "other" }),
+    idleThread(instance, { transport: "terminal", prompt: "nothing" }),
+  ]);
+
+  expect(await converse(instance, own, `env ${keyVariable}`)).toMatchObject({ reply: `${keyVariable}=[redacted]` });
+  expect(await converse(instance, other, `env ${keyVariable}`)).toMatchObject({ reply: `${keyVariable}=` });
+  await converse(instance, own, "crash");
+  await converse(instance, terminal, "hello");
+  await instance.until(own, "idle");
+
+  for (const args of [["list"], ["show", own], ["key", "list"], ["agent", "show", "scripted"], ["export", own]]) {
+    outputs.push(await instance.json(args));
+  }
+  const everything = JSON.stringify([outputs, await instance.events(), await conversationOf(instance, own)]);
+  expect(everything).toContain(key.slice(-4));
+  expect(everything).not.toContain(key);
+  expect(placesHolding(instance, key, instance.state)).toEqual([]);
+  // The search does find what is there.
+  expect(placesHolding(instance, `env ${keyVariable}`, instance.state)).not.toEqual([]);
+});

@@ -1,0 +1,84 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { isAlive } from "../support/processes.ts";
+import { recorded, scriptedAgent, scriptedRecord } from "../support/scripted.ts";
+import {
+  acpInstance,
+  conversationOf,
+  converse,
+  idleThread,
+  promptEnded,
+  provoke,
+  scriptedAcpAgent,
+} from "../support/scripted-acp.ts";
+
+test("a conversation moves between the terminal and ACP, one process at a time", async () => {
+  const instance = acpInstance();
+  const { key, nativeId } = await instance.start({ transport: "terminal", prompt: "first" });
+  await recorded(instance, "turnEnded");
+  const { pid } = await instance.until(key, "idle");
+
+  expect(await instance.json(["switch", key, "--to", "acp"])).toMatchObject({ key, nativeId, transport: "acp" });
+  expect(isAlive(pid)).toBe(false);
+  expect(await converse(instance, key, "history")).toMatchObject({ reply: "prompts so far: 2" });
+  const texts = (await conversationOf(instance, key)).map(({ text }) => text);
+  expect(texts).toEqual(["first", "echo: first", "history", "prompts so far: 2"]);
+
+  expect(await instance.json(["switch", key, "--to", "terminal"])).toMatchObject({ key, transport: "terminal" });
+  await converse(instance, key, "last");
+  expect(scriptedRecord(instance, "prompt").map(({ id }) => id)).toEqual([nativeId, nativeId, nativeId]);
+});
+
+test("in mid-turn a switch is refused, waits, or interrupts, as asked", async () => {
+  const instance = acpInstance();
+  const thread = await idleThread(instance);
+  const switchTo = (to, whenBusy?) =>
+    instance.call("thread/switchTransport", { thread, to, whenBusy, env: instance.env });
+  const work = async (text) => {
+    const { prompt } = await instance.call("prompt/send", { thread, text });
+    await instance.until(thread, "working");
+    return prompt.id;
+  };
+
+  const awaited = await work(`until ${join(instance.dir, "done")}`);
+  await expect(switchTo("terminal")).rejects.toMatchObject({ code: "THREAD_BUSY" });
+  const switched = switchTo("terminal", "wait");
+  expect(await instance.thread(thread)).toMatchObject({ transport: "acp", state: "working" });
+  instance.write("done", "");
+  expect((await switched).thread.transport).toBe("terminal");
+  expect(await promptEnded(instance, awaited)).toMatchObject({ state: "finished" });
+
+  const interrupted = await work("slow");
+  expect((await switchTo("acp", "interrupt")).thread.transport).toBe("acp");
+  expect(await promptEnded(instance, interrupted)).toMatchObject({ state: "cancelled" });
+});
+
+test("a switch that fails is rolled back, and one to a missing transport is refused", async () => {
+  const instance = acpInstance({ acpFlags: "--invalid initialize", agents: [scriptedAgent({ id: "tui" })] });
+  const switchToAcp = (thread) => instance.call("thread/switchTransport", { thread, to: "acp", env: instance.env });
+  const key = await idleThread(instance, { transport: "terminal", prompt: "nothing" });
+  await converse(instance, key, "first");
+
+  await expect(switchToAcp(key)).rejects.toMatchObject({
+    code: "SWITCH_FAILED",
+    message: expect.stringContaining("protocol version"),
+  });
+  await converse(instance, key, "second");
+  expect(await instance.thread(key)).toMatchObject({ transport: "terminal", restarts: 0 });
+  expect(new Set(scriptedRecord(instance, "prompt").map(({ id }) => id)).size).toBe(1);
+
+  const tui = await idleThread(instance, { agent: "tui", transport: "terminal", prompt: "nothing" });
+  await expect(switchToAcp(tui)).rejects.toMatchObject({ code: "UNSUPPORTED" });
+});
+
+test("switching agents cancels the running tool and starts a fresh thread in the same directory", async () => {
+  const instance = acpInstance({ agents: [scriptedAcpAgent({ id: "other" })] });
+  const thread = await idleThread(instance);
+  await provoke(instance, thread, "permission rm x");
+
+  const fresh = await instance.json(["switch", thread, "--agent", "other"]);
+  expect(fresh).toMatchObject({ agent: "other", cwd: instance.project });
+  expect(await instance.thread(thread)).toMatchObject({ state: "stopped", lastTurn: { outcome: "cancelled" } });
+  expect((await conversationOf(instance, thread)).at(-1)).toMatchObject({ kind: "tool", status: "cancelled" });
+  expect(await converse(instance, fresh.key, "history")).toMatchObject({ reply: "prompts so far: 1" });
+});
