@@ -14,7 +14,7 @@ async function clientOf(methods, options = {}) {
 
 test.each([
   [{ autoStart: false }, "agentctl daemon start"],
-  [{ daemonCommand: ["/no/such/agentd"] }, "Check that /no/such/agentd is installed"],
+  [{ daemonCommand: ["/no/such/agentd"] }, "/no/such/agentd"],
   [{ daemonCommand: ["/bin/sh", "-c", "echo the disk is full >&2; exit 1"] }, "could not start: the disk is full"],
 ])("a daemon that cannot be had is explained: %j", async (options, explanation) => {
   const connecting = connect({ env: { AGENTD_HOME: join(temporaryFolder(), "home") }, ...options });

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { ContentBlock } from "@agentclientprotocol/sdk";
 import { AgentdError, type Attachment } from "@agentd/protocol";
+import { fence } from "../render/fence.ts";
 
 export interface PromptContent {
   text: string;
@@ -40,10 +41,7 @@ function textOf(block: ContentBlock, index: number, blocks: ContentBlock[]): str
   if (block.type === "text") return blocks[index - 1]?.type === "text" ? `\n\n${block.text}` : block.text;
   if (block.type === "resource_link") return `[${block.name}](${block.uri})`;
   if (block.type !== "resource" || !("text" in block.resource)) return "";
-  const { uri, text } = block.resource;
-  let fence = "```";
-  while (text.includes(fence)) fence += "`";
-  return `\n\nFrom ${uri}\n${fence}\n${text}\n${fence}\n\n`;
+  return `\n\nFrom ${block.resource.uri}\n${fence(block.resource.text)}\n\n`;
 }
 
 function fileOf(block: ContentBlock): { base64: string; mimeType?: string | null }[] {

@@ -21,6 +21,7 @@ const introduction: acp.InitializeResponse = {
 /** Acts as an ACP agent on stdio until the editor hangs up. A session's id is its thread's key. */
 export async function serveAcp(client: Client, launch: Launch): Promise<void> {
   const mirror = await client.mirror();
+  const input = Readable.toWeb(process.stdin) as ReadableStream<Uint8Array>;
   const connection = acp
     .agent({ name: "agentd" })
     .onRequest("initialize", ({ params }) => {
@@ -56,7 +57,7 @@ export async function serveAcp(client: Client, launch: Launch): Promise<void> {
       serving((params) => sessions.get(params.sessionId).setOption(params)),
     )
     .onNotification("session/cancel", ({ params }) => sessions.find(params.sessionId)?.cancel())
-    .connect(acp.ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin)));
+    .connect(acp.ndJsonStream(Writable.toWeb(process.stdout), input));
   const editor = new Editor(connection);
   const sessions = new Sessions({ client, mirror, editor, ...launch });
   await connection.closed;

@@ -1,6 +1,6 @@
 import { isAbsolute } from "node:path";
 import type * as acp from "@agentclientprotocol/sdk";
-import { AgentdError, hasCode, isLive, type Result } from "@agentd/protocol";
+import { AgentdError, isLive } from "@agentd/protocol";
 import type { Bridge } from "./bridge.ts";
 import { Session, titleOf } from "./session.ts";
 
@@ -16,7 +16,8 @@ export class Sessions {
 
   async create({ cwd, mcpServers }: acp.NewSessionRequest): Promise<acp.NewSessionResponse> {
     if (!isAbsolute(cwd)) throw new AgentdError("INVALID_PARAMS", `cwd must be an absolute path, not "${cwd}".`);
-    const { thread, warnings = [] } = await this.start(cwd);
+    const { client, agent, env } = this.bridge;
+    const { thread, warnings = [] } = await client.request("thread/start", { cwd, agent, env, transport: "acp" });
     await this.started(thread.key);
     const remarks = [...warnings.map(({ message }) => message), ...(mcpServers.length > 0 ? [mcpUnused] : [])];
     return { sessionId: thread.key, ...(await this.open(thread.key, { replay: false, remarks })) };
@@ -58,17 +59,6 @@ export class Sessions {
     const session = this.find(id);
     if (!session) throw new AgentdError("THREAD_NOT_FOUND", `Thread ${id} is not open here. Send session/load first.`);
     return session;
-  }
-
-  /** An agent that does not speak ACP runs in a terminal, which takes prompts and approvals too. */
-  private async start(cwd: string): Promise<Result<"thread/start">> {
-    const { client, agent, env } = this.bridge;
-    try {
-      return await client.request("thread/start", { cwd, agent, env, transport: "acp" });
-    } catch (error) {
-      if (!hasCode(error, "UNSUPPORTED")) throw error;
-      return client.request("thread/start", { cwd, agent, env, transport: "terminal" });
-    }
   }
 
   private async started(key: string): Promise<void> {

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { PlanEntry, SessionUpdate, ToolCall, ToolCallContent, ToolKind } from "@agentclientprotocol/sdk";
 import type { ConversationChange, ConversationItem, Diff } from "@agentd/protocol";
+import { fence } from "../render/fence.ts";
 
 type Item<Kind> = Extract<ConversationItem, { kind: Kind }>;
 type Message = Item<"user" | "agent" | "thought">;
@@ -21,6 +22,7 @@ const toolStatuses = {
   cancelled: "failed",
 } as const;
 const toolKinds: ToolKind[] = ["read", "edit", "delete", "move", "search", "execute", "think", "fetch", "switch_mode"];
+const screenLines = 50;
 const planStatuses: PlanEntry["status"][] = ["in_progress", "completed"];
 
 /** Turns a conversation's changes into ACP updates. ACP cannot take text back, so nothing is told twice. */
@@ -69,6 +71,8 @@ export class Translator {
       case "notice":
       case "error":
         return [this.notice(item.text, item.kind === "error" ? "error" : "info")];
+      case "raw":
+        return item.type === "screen" ? [screen(item)] : [];
       default:
         return [];
     }
@@ -107,12 +111,18 @@ function toolCall({ id, title, status, toolKind, target, output, diffs = [] }: I
 }
 
 function diffContent({ path, oldText, newText, patch }: Diff): ToolCallContent {
-  if (patch !== undefined && newText === undefined) return textContent(`\`\`\`\`diff\n${patch}\n\`\`\`\``);
+  if (patch !== undefined && newText === undefined) return textContent(fence(patch, "diff"));
   return { type: "diff", path, oldText, newText: newText ?? "" };
 }
 
 function textContent(text: string): ToolCallContent {
   return { type: "content", content: { type: "text", text } };
+}
+
+/** All that can be shown of an agent whose history cannot be read. */
+function screen({ text }: Item<"raw">): SessionUpdate {
+  const tail = text.trimEnd().split("\n").slice(-screenLines).join("\n");
+  return { sessionUpdate: "agent_message_chunk", content: { type: "text", text: `\n${fence(tail)}\n` } };
 }
 
 function plan({ id, entries, text = "" }: Item<"plan">): SessionUpdate {

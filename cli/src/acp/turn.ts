@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { StopReason } from "@agentclientprotocol/sdk";
-import { AgentdError, hasEnded, type HeldBecause, type Prompt } from "@agentd/protocol";
+import { AgentdError, type HeldBecause, hasEnded, type Prompt } from "@agentd/protocol";
 import type { Bridge } from "./bridge.ts";
 import type { PromptContent } from "./content.ts";
 
@@ -33,6 +33,8 @@ export class Turn {
     if (hold) this.warn(`The prompt is queued until ${hold}.`);
 
     const { state, error } = await client.promptEnded(this.id);
+    // A terminal agent's transcript lags behind its turn, and asking for the reply waits for it.
+    await client.insist("prompt/get", { id: this.id, reply: true });
     if (this.cancelled || state === "cancelled") return "cancelled";
     if (state === "failed") throw new AgentdError("TURN_FAILED", error ?? "The turn failed.");
     return "end_turn";

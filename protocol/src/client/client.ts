@@ -55,7 +55,11 @@ export class Client {
     // A daemon on its way out may still take a connection, and then drop it.
     for (let attempt = 0; ; attempt++) {
       try {
-        await client.greet(await client.source.dialer.dial(["stopped", "crashed"]));
+        await client.source.dialer.reach(
+          ["stopped", "crashed"],
+          (socket) => client.greet(socket),
+          client.closing.signal,
+        );
         return client;
       } catch (error) {
         if (!hasCode(error, "CONNECTION_LOST") || attempt === 5) throw error;
@@ -144,7 +148,7 @@ export class Client {
     return this.source.reconnect && !this.closing.signal.aborted;
   }
 
-  private async greet(socket: Socket): Promise<void> {
+  private async greet(socket: Socket): Promise<Result<"initialize">> {
     const peer: Peer = new Peer(socket, {
       notification: (name, params) => this.notifications.emit({ name, params }),
       closed: (reason) => {
@@ -161,6 +165,8 @@ export class Client {
       this.daemon = (await peer.request("initialize", { protocolVersion, client })) as Result<"initialize">;
       if (peer.closed || this.closing.signal.aborted) throw connectionLost();
       this.peer = peer;
+      this.reconnections.emit();
+      return this.daemon;
     } catch (error) {
       peer.close();
       throw error;
@@ -179,8 +185,7 @@ export class Client {
     const { signal } = this.closing;
     for (let attempt = 0; !signal.aborted; attempt++) {
       try {
-        await this.greet(await this.source.dialer.dial(["crashed"], signal));
-        return this.reconnections.emit();
+        return await this.source.dialer.reach(["crashed"], (socket) => this.greet(socket), signal);
       } catch {
         await backOff(attempt, signal);
       }

@@ -19,6 +19,8 @@ export interface DialOptions {
 /** Why nobody listens. A daemon that is stopped on purpose removes its socket; one that crashes cannot. */
 type Absence = "stopped" | "crashed";
 
+type Greet = (socket: Socket) => Promise<{ pid: number }>;
+
 export const startTimeoutMs = 30_000;
 const startPollMs = 10;
 
@@ -34,30 +36,32 @@ export class Dialer {
     if (dirname(this.path) === paths.sockets) assertOwned(paths.sockets);
   }
 
-  /** Connects, starting the daemon if it is absent for one of the given reasons. */
-  async dial(startIf: Absence[], signal?: AbortSignal): Promise<Socket> {
+  /** A socket to a daemon that is running. */
+  async dial(): Promise<Socket> {
     const socket = await this.knock();
-    if (typeof socket !== "string") return socket;
-    if (this.options.autoStart !== false && startIf.includes(socket)) return this.start(signal);
-    throw new AgentdError(
-      "DAEMON_UNAVAILABLE",
-      `No daemon listens on ${this.path}. Start one with \`agentctl daemon start\`.`,
-      { absent: socket },
-    );
+    if (typeof socket === "string") throw this.unavailable(socket);
+    return socket;
   }
 
-  private async start(signal?: AbortSignal): Promise<Socket> {
+  /** Hands `greet` a socket, starting the daemon if it is absent for one of the given reasons. */
+  async reach(startIf: Absence[], greet: Greet, signal: AbortSignal): Promise<void> {
+    const socket = await this.knock();
+    if (typeof socket !== "string") await greet(socket);
+    else if (this.options.autoStart !== false && startIf.includes(socket)) await this.start(greet, signal);
+    else throw this.unavailable(socket);
+  }
+
+  private async start(greet: Greet, signal: AbortSignal): Promise<void> {
     const command = this.options.daemonCommand ?? ["agentctl", "daemon", "start"];
     const deadline = Date.now() + startTimeoutMs;
     let launch: Launch | undefined;
     try {
       while (Date.now() < deadline) {
-        signal?.throwIfAborted();
-        if (!launch || launch.gaveWay()) launch = await launchDaemon(command, this.env, this.path);
+        signal.throwIfAborted();
+        if (!launch || launch.isOver()) launch = await launchDaemon(command, this.env, this.path);
         await delay(startPollMs);
         const socket = await this.knock();
-        if (typeof socket !== "string") return socket;
-        if (launch.failure) throw launch.failure;
+        if (typeof socket !== "string") return await launch.settle((await greet(socket)).pid);
       }
     } finally {
       launch?.release();
@@ -66,6 +70,11 @@ export class Dialer {
       "DAEMON_UNAVAILABLE",
       `The daemon did not listen on ${this.path} within ${startTimeoutMs / 1000} s. See ${resolvePaths(this.env).log}.`,
     );
+  }
+
+  private unavailable(absent: Absence): AgentdError {
+    const message = `No daemon listens on ${this.path}. Start one with \`agentctl daemon start\`.`;
+    return new AgentdError("DAEMON_UNAVAILABLE", message, { absent });
   }
 
   private async knock(): Promise<Socket | Absence> {

@@ -33,7 +33,7 @@ export async function* subscribe<M extends Method, N extends keyof Notifications
   for (let attempt = 0; !signal.aborted; attempt++) {
     try {
       // Starting a daemon is left to the client's main connection.
-      for await (const message of listen(await source.dialer.dial([]), subscription, signal)) {
+      for await (const message of listen(await source.dialer.dial(), subscription, signal)) {
         if (signal.aborted) return;
         attempt = 0;
         yield message;

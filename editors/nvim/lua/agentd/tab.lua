@@ -19,6 +19,15 @@ end
 local function claim(buf, key)
   vim.b[buf].agentd_thread = key
   vim.bo[buf].bufhidden = "wipe"
+  -- Older versions ignore 'bufhidden' for a terminal, which would stay attached unseen.
+  vim.api.nvim_create_autocmd("BufHidden", {
+    buffer = buf,
+    callback = vim.schedule_wrap(function()
+      if vim.api.nvim_buf_is_valid(buf) and #vim.fn.win_findbuf(buf) == 0 then
+        vim.api.nvim_buf_delete(buf, { force = true })
+      end
+    end),
+  })
   vim.keymap.set("n", "m", "<Cmd>Agentd menu<CR>", { buffer = buf, nowait = true, desc = "Thread menu" })
 end
 

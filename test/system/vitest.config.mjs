@@ -1,0 +1,16 @@
+import { fileURLToPath } from "node:url";
+import { defineConfig } from "vitest/config";
+import { shared } from "../../vitest.config.mjs";
+
+// Tests that need other programs or the npm registry.
+export default defineConfig({
+  ...shared,
+  root: fileURLToPath(new URL("../..", import.meta.url)),
+  test: {
+    include: ["test/system/*.test.ts"],
+    testTimeout: 180_000,
+    hookTimeout: 60_000,
+    expect: { poll: { timeout: 45_000 } },
+    maxWorkers: 2,
+  },
+});
