@@ -147,11 +147,12 @@ export class PromptStore {
     return prompt;
   }
 
-  /** Failed prompts stay, because they may be the only copy of what the user wrote. */
+  /** Undelivered prompts stay, because they may be the only copy of what the user wrote. */
   private prune(thread: string): void {
     this.deps.db.run(
       `DELETE FROM prompts WHERE id IS NOT ?3 AND ordinal IN (
-         SELECT ordinal FROM prompts WHERE thread = ?1 AND state IN ('finished', 'cancelled')
+         SELECT ordinal FROM prompts WHERE thread = ?1
+           AND (state IN ('finished', 'cancelled') OR state = 'failed' AND record ->> 'deliveredAt' IS NOT NULL)
          ORDER BY ordinal DESC LIMIT -1 OFFSET ?2)`,
       thread,
       keptEnded,

@@ -1,6 +1,7 @@
 import type { ExitEntry, Journaled } from "../runner/link.ts";
+import { processTable } from "../runner/processes/table.ts";
 import type { Services } from "../services.ts";
-import { isoTime, wasBeforeBoot } from "../util/time.ts";
+import { isoTime } from "../util/time.ts";
 import { describeExit, isVoluntary, judgeExit, mostRestarts, type Verdict } from "./exit-policy.ts";
 import { ThreadObserver } from "./observer.ts";
 import type { ThreadPatch } from "./record.ts";
@@ -12,7 +13,7 @@ export function settleExit(deps: Services, run: ActiveRun, exit: Journaled<ExitE
   const verdict = judgeExit({
     exit,
     exitedAt: exit.at,
-    rebooted: wasBeforeBoot(record.startedAt),
+    rebooted: record.boot !== processTable.boot(),
     run: record,
     askedForTrust: thread.waitingFor?.kind === "trust",
     restarts: thread.restarts,
@@ -42,14 +43,9 @@ function endTurn(deps: Services, run: ActiveRun, exit: ExitEntry, verdict: Verdi
   const { thread, record } = run;
   const observe = new ThreadObserver(deps, run);
 
-  // For an agent that does its one task and exits, the exit is the end of the turn.
-  if (
-    !record.intent &&
-    record.transport === "terminal" &&
-    exit.code === 0 &&
-    isVoluntary(exit) &&
-    thread.state !== "waiting"
-  ) {
+  // A user's program may do its one task and exit. An agent with a history of its own stays until it is quit.
+  const mayBeOneShot = record.transport === "terminal" && !run.agent.behaviour.history;
+  if (mayBeOneShot && !record.intent && exit.code === 0 && isVoluntary(exit) && thread.state !== "waiting") {
     observe.turnEnded("finished");
   } else {
     observe.turnEnded("cut", { error: `The turn was cut: ${record.intent ? "the agent was stopped" : reason}.` });
@@ -70,6 +66,7 @@ function carryOut(deps: Services, run: ActiveRun, verdict: Verdict, patch: Threa
   const { threads, settings } = deps;
   const { key, disconnectedAt } = run.thread;
   const now = Date.now();
+  const due = { at: now, boot: processTable.boot() };
   switch (verdict.action) {
     case "stop":
       threads.advance(key, "stop", { ...patch, stopReason: verdict.reason, disconnectedAt: undefined });
@@ -78,17 +75,17 @@ function carryOut(deps: Services, run: ActiveRun, verdict: Verdict, patch: Threa
       threads.advance(key, "fail", { ...patch, disconnectedAt: undefined });
       return;
     case "relaunch":
-      threads.advance(key, "relaunch", { ...patch, transport: verdict.transport, relaunch: { at: now } });
+      threads.advance(key, "relaunch", { ...patch, transport: verdict.transport, relaunch: due });
       return;
     case "fallBack":
-      threads.advance(key, "relaunch", { ...patch, relaunch: { at: now, fallBack: true }, disconnectedAt: undefined });
+      threads.advance(key, "relaunch", { ...patch, relaunch: { ...due, fallBack: true }, disconnectedAt: undefined });
       return;
     case "restart": {
       const { attempt, mayRerun } = verdict;
       threads.advance(key, "relaunch", {
         ...patch,
         restarts: attempt,
-        relaunch: { at: now + settings.current.restart.backoffMs * 2 ** (attempt - 1), mayRerun },
+        relaunch: { ...due, at: now + settings.current.restart.backoffMs * 2 ** (attempt - 1), mayRerun },
         disconnectedAt: run.record.transport === "acp" ? (disconnectedAt ?? now) : undefined,
       });
       threads.notice(key, {

@@ -13,6 +13,7 @@ import type { Env, RegisteredAgent } from "../agents/behaviour.ts";
 import { findExecutable } from "../agents/executables.ts";
 import { currentBranch } from "../git/branch.ts";
 import type { NewPrompt } from "../prompts/store.ts";
+import { processTable } from "../runner/processes/table.ts";
 import type { Services } from "../services.ts";
 import type { Launch, Prepared } from "./driver.ts";
 import type { LaunchMode } from "./launch-plan.ts";
@@ -120,6 +121,7 @@ export class Launcher {
     const now = Date.now();
     const record: RunRecord = {
       transport: thread.transport,
+      boot: processTable.boot(),
       startedAt: now,
       touchedAt: now,
       carriedPrompt,

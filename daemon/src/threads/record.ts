@@ -29,6 +29,8 @@ export interface ThreadRecord extends Omit<Thread, "capabilities"> {
 export interface Relaunch {
   /** In epoch milliseconds. */
   at: number;
+  /** The machine's boot id. A reboot calls the launch off. */
+  boot: string;
   mayRerun?: boolean;
   /** Leave ACP for the terminal. */
   fallBack?: boolean;

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { processTable } from "../runner/processes/table.ts";
 import type { Services } from "../services.ts";
 import { replaceFile } from "../util/files.ts";
-import { wasBeforeBoot } from "../util/time.ts";
 import type { ThreadRecord } from "./record.ts";
 import type { ActiveRun, RunRow } from "./run.ts";
 
@@ -23,7 +23,7 @@ export async function recover(deps: Services): Promise<void> {
   restoreForgottenRuns(deps);
   const adopted = runs.adoptAll();
   for (const { key, relaunch } of threads.live()) {
-    const goesOn = runs.of(key) !== undefined || (relaunch !== undefined && !wasBeforeBoot(relaunch.at));
+    const goesOn = runs.of(key) !== undefined || relaunch?.boot === processTable.boot();
     if (!goesOn) threads.advance(key, "stop", { stopReason: "interrupted" });
   }
   await new Promise((resolve) => {

@@ -72,8 +72,8 @@ export class Restarter {
   private refused({ key, exit, transport, relaunch }: ThreadRecord, error: unknown): void {
     const { threads, settings } = this.deps;
     if (hasCode(error, "STORAGE_FAILED")) throw error;
-    if (transport === "acp" && !relaunch?.fallBack && settings.current.acp.fallback) {
-      threads.advance(key, "relaunch", { relaunch: { at: Date.now(), fallBack: true } });
+    if (transport === "acp" && relaunch && !relaunch.fallBack && settings.current.acp.fallback) {
+      threads.advance(key, "relaunch", { relaunch: { ...relaunch, fallBack: true } });
       this.schedule(key);
       return;
     }

@@ -16,6 +16,8 @@ export type Intent = { stop: StopReason } | "relaunch" | "startTimeout";
 /** What the lifecycle keeps about a run, whatever its transport. Times are epoch milliseconds. */
 export interface RunRecord {
   transport: Transport;
+  /** The machine's boot id. */
+  boot: string;
   startedAt: number;
   touchedAt: number;
   /** When the agent first showed a state. */
