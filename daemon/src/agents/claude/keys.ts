@@ -12,8 +12,9 @@ import {
   requireChoice,
   requireOption,
 } from "../common/menu.ts";
+import { showsAnother } from "../common/reporting-ui.ts";
 import type { Signals } from "../signals.ts";
-import { checkbox, freeTextOption, isModelsQuestion, readDialog } from "./looks.ts";
+import { checkbox, freeTextOption, isModelsQuestion, looks, readDialog } from "./looks.ts";
 
 /** Claude hands a larger paste to the model in `<pasted_content>` tags, as material rather than as the request. */
 const smallPaste = /[^\n]{1,300}(?:\n[^\n]{0,300})?|\n/gu;
@@ -34,7 +35,7 @@ export function clearDraftKeys({ screen }: Signals): KeyStep[] {
 }
 
 export function answerKeys(decision: Decision, request: WaitingFor, { screen }: Signals): KeyStep[] | undefined {
-  const dialog = readDialog(screen);
+  const dialog = showsAnother(request, screen, looks) ? undefined : readDialog(screen);
   if (dialog && decision.type === "deny") return [keys.escape];
   if (!dialog?.menu) return undefined;
 

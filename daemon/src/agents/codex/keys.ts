@@ -3,9 +3,10 @@ import type { KeyStep } from "../../runner/link.ts";
 import type { Decision } from "../behaviour.ts";
 import { keys, pasteAndSubmit } from "../common/keys.ts";
 import { moveOrConfirm, optionNamed, pressNumber, requireChoice } from "../common/menu.ts";
+import { showsAnother } from "../common/reporting-ui.ts";
 import { shows } from "../common/screen.ts";
 import type { Signals } from "../signals.ts";
-import { freeTextLabel, openMenu } from "./looks.ts";
+import { freeTextLabel, looks, openMenu } from "./looks.ts";
 
 export function promptKeys(text: string): KeyStep[] {
   // After `@file` or `$skill`, Enter would accept a completion. Codex trims the space.
@@ -14,7 +15,7 @@ export function promptKeys(text: string): KeyStep[] {
 
 export function answerKeys(decision: Decision, request: WaitingFor, { screen }: Signals): KeyStep[] | undefined {
   const menu = openMenu(screen);
-  if (!menu) return undefined;
+  if (!menu || showsAnother(request, screen, looks)) return undefined;
   // At the trust dialog, Esc would lead on to a list of other conversations.
   if (decision.type === "deny") return [request.kind === "trust" ? keys.ctrlC : keys.escape];
 

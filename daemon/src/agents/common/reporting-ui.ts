@@ -1,3 +1,4 @@
+import type { WaitingFor } from "@agentd/protocol";
 import type { Screen, StatusReport } from "../../runner/link.ts";
 import type { Reading, Signals } from "../signals.ts";
 import { readInputBox } from "./input-box.ts";
@@ -38,16 +39,16 @@ export function readUi(signals: Signals, looks: Looks): Reading | undefined {
     boxWasSeen: boxWasSeen || readInputBox(screen) !== undefined,
     workedAt: reading.activity === "working" || previous?.activity === "working" ? now : workedAt,
   };
-  const promptedAt = looks.promptedAt?.(signals) ?? 0;
+  const promptedAt = looks.promptedAt?.(signals) ?? (sendsReports(signals) ? 0 : (signals.promptTypedAt ?? 0));
   return { ...(promptedAt > memo.workedAt ? withSkippedTurn(reading, promptedAt, signals) : reading), memo };
 }
 
 /** A prompt was taken and no work reported. If the agent then stays at rest, its turn has come and gone. */
 function withSkippedTurn(reading: Reading, promptedAt: number, { now, quiet, screen }: Signals): Reading {
   const isAtRest = reading.activity === "idle" || reading.outcome !== undefined;
-  if (!isAtRest || !quiet || !screen || screen.at < promptedAt) return reading;
+  if (!isAtRest || !quiet || !screen || screen.at < promptedAt || readInputBox(screen)?.filled) return reading;
   if (now < screen.at + drawMs) return { ...reading, recheckAt: screen.at + drawMs };
-  return { activity: "working", source: "file", recheckAt: now + 1 };
+  return { activity: "working", source: "screen", recheckAt: now + 1 };
 }
 
 function memoOf({ previous }: Signals): Memo {
@@ -98,16 +99,13 @@ function readRest(idle: Reading, at: number, screen: Screen | undefined, signals
 
 /** Before the first report, where some start-up dialogs come, and in versions that send none. */
 function readUnreported(signals: Signals, looks: Looks): Reading | undefined {
-  const { screen, quiet, now, promptTypedAt } = signals;
+  const { screen, quiet } = signals;
   const dialog = screen && looks.dialog(screen);
   if (dialog) return { activity: "waiting", source: "screen", waitingFor: dialog };
   if (sendsReports(signals)) return undefined;
 
   const busy = looks.busy(signals);
   if (busy) return { activity: "working", source: busy };
-  // A quick turn can come and go between two looks at the screen.
-  const justPrompted = promptTypedAt !== undefined && now < promptTypedAt + drawMs;
-  if (justPrompted && !quiet) return { activity: "working", source: "output" };
   if (screen && quiet && readInputBox(screen)) return { activity: "idle", source: "screen", ...looks.ending(screen) };
   return signals.previous ? undefined : { activity: "starting", source: "output" };
 }
@@ -125,6 +123,14 @@ export function lastEntry(screen: Screen): string {
       )
       .join(" "),
   );
+}
+
+/** Whether the screen has moved on to another dialog than the one being answered. Only a drawn one has choices. */
+export function showsAnother(request: WaitingFor, screen: Screen | undefined, looks: Looks): boolean {
+  const dialog = screen && looks.dialog(screen);
+  if (!dialog || (request.options === undefined && request.canAlways === undefined)) return false;
+  const wordedByReport = request.kind === "permission" && looks.reported !== undefined;
+  return !wordedByReport && dialog.summary !== request.summary;
 }
 
 /** Whether the agent is still on its way to its first input box. */
