@@ -1,9 +1,7 @@
-import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { type Agent, type AgentDefinition, AgentdError, type Warning } from "@agentd/protocol";
-import { FileWarnings } from "../config/file-warnings.ts";
+import { LiveFile } from "../config/live-file.ts";
 import { suggest } from "../config/shape.ts";
-import { UserFile } from "../config/user-file.ts";
 import type { Services } from "../services.ts";
 import type { Env, RegisteredAgent } from "./behaviour.ts";
 import { toRegistered } from "./defaults.ts";
@@ -19,18 +17,16 @@ interface Registration {
 
 /** The built-in agents and those of agents.json, live. */
 export class AgentRegistry {
-  readonly file: UserFile;
+  readonly file: LiveFile;
   private registrations = new Map<string, Registration>();
-  private readonly problems: FileWarnings;
   /** Agents that are gone from the file, and stay for as long as live threads use them. */
   private lingering = new Set<string>();
-  private readonly endings: (() => void | Promise<void>)[] = [];
+  private unlisten?: () => void;
 
   constructor(
     private readonly deps: Pick<Services, "paths" | "log" | "db" | "events" | "threads" | "settings" | "environments">,
   ) {
-    this.file = new UserFile(join(deps.paths.config, "agents.json"));
-    this.problems = new FileWarnings(deps);
+    this.file = new LiveFile(deps, "agents.json", () => this.load());
     const rows = deps.db.all<{ entry: string; at: string }>("SELECT entry, registered_at AS at FROM agents");
     for (const row of rows) {
       const entry: Entry = JSON.parse(row.entry);
@@ -41,21 +37,16 @@ export class AgentRegistry {
   }
 
   start(): void {
-    this.reload();
-    this.endings.push(
-      this.file.watch(
-        () => this.reload(),
-        (err) => this.deps.log.warn({ err }, "Cannot watch agents.json"),
-      ),
-      this.deps.events.listen(({ type }) => {
-        if (this.lingering.size === 0 || !type.startsWith("thread.")) return;
-        if ([...this.lingering].some((id) => this.usersOf(id).length === 0)) this.reload();
-      }),
-    );
+    this.file.start();
+    this.unlisten = this.deps.events.listen(({ type }) => {
+      if (this.lingering.size === 0 || !type.startsWith("thread.")) return;
+      if ([...this.lingering].some((id) => this.usersOf(id).length === 0)) this.reload();
+    });
   }
 
-  async close(): Promise<void> {
-    await Promise.all(this.endings.splice(0).map((end) => end()));
+  close(): Promise<void> {
+    this.unlisten?.();
+    return this.file.close();
   }
 
   find(id: string): RegisteredAgent | undefined {
@@ -98,19 +89,15 @@ export class AgentRegistry {
   }
 
   warnings(): Warning[] {
-    return this.problems.current;
+    return this.file.warnings;
   }
 
   /** Reads the file now, for a caller who may have saved it a moment ago. Not inside a transaction. */
   reload(): void {
-    try {
-      this.load();
-    } catch (err) {
-      this.deps.log.error({ err }, "Cannot record the agents");
-    }
+    this.file.reload();
   }
 
-  private load(): void {
+  private load(): Warning[] {
     const before = this.registrations;
     const lastGood = new Map([...before].map(([id, { entry }]) => [id, entry]));
     const { entries, warnings } = readEntries(this.file, lastGood);
@@ -133,7 +120,7 @@ export class AgentRegistry {
       }),
     );
     this.announce(before);
-    this.problems.replace(warnings);
+    return warnings;
   }
 
   private announce(before: Map<string, Registration>): void {

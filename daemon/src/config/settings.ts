@@ -1,38 +1,29 @@
-import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { hasCode, type Warning } from "@agentd/protocol";
 import type { Services } from "../services.ts";
 import { Listeners } from "../util/listeners.ts";
 import { type Config, readConfig, withDefaults } from "./config.ts";
-import { FileWarnings } from "./file-warnings.ts";
 import { JsonDocument } from "./json-document.ts";
-import { UserFile } from "./user-file.ts";
+import { LiveFile } from "./live-file.ts";
 
 export type { Config };
 
 /** config.json, live. While it is broken the last good settings hold, also across a restart. */
 export class Settings {
   current: Config = withDefaults({});
-  private readonly file: UserFile;
-  private readonly problems: FileWarnings;
+  private readonly file: LiveFile;
   private readonly listeners = new Listeners();
-  private unwatch?: () => Promise<void>;
 
   constructor(private readonly deps: Pick<Services, "paths" | "log" | "db" | "events">) {
-    this.file = new UserFile(join(deps.paths.config, "config.json"));
-    this.problems = new FileWarnings(deps);
-    this.reload();
+    this.file = new LiveFile(deps, "config.json", () => this.load());
   }
 
   start(): void {
-    this.unwatch = this.file.watch(
-      () => this.reload(),
-      (err) => this.deps.log.warn({ err }, "Cannot watch config.json"),
-    );
+    this.file.start();
   }
 
-  async close(): Promise<void> {
-    await this.unwatch?.();
+  close(): Promise<void> {
+    return this.file.close();
   }
 
   onChange(listener: () => void): () => void {
@@ -40,44 +31,36 @@ export class Settings {
   }
 
   warnings(): Warning[] {
-    return this.problems.current;
+    return this.file.warnings;
   }
 
   /** Reads the file now, for a caller who may have saved it a moment ago. Not inside a transaction. */
   reload(): void {
-    try {
-      this.load();
-    } catch (err) {
-      this.deps.log.error({ err }, "Cannot record the settings");
-    }
+    this.file.reload();
   }
 
-  private load(): void {
-    let document: JsonDocument;
-    let read: ReturnType<typeof readConfig>;
+  private load(): Warning[] {
+    const { db } = this.deps;
+    const lastGood = db.get<{ json: string }>("SELECT json FROM last_good_config")?.json ?? "{}";
     try {
-      document = this.file.read();
-      read = readConfig(document);
+      const document = this.file.read();
+      const warnings = this.use(document);
+      const json = JSON.stringify(document.value ?? {});
+      if (json !== lastGood) db.run("REPLACE INTO last_good_config VALUES (1, ?)", json);
+      return warnings;
     } catch (error) {
       if (!hasCode(error, "CONFIG_INVALID")) throw error;
-      this.use(readConfig(new JsonDocument(this.file.path, this.lastGood())).config);
-      const message = `${error.message} The last good settings apply until it is fixed.`;
-      this.problems.replace([{ code: error.code, message }]);
-      return;
+      this.use(new JsonDocument(this.file.path, lastGood));
+      return [{ code: error.code, message: `${error.message} The last good settings apply until it is fixed.` }];
     }
-    this.use(read.config);
-    this.problems.replace(read.warnings);
-    const json = JSON.stringify(document.value ?? {});
-    if (json !== this.lastGood()) this.deps.db.run("REPLACE INTO last_good_config VALUES (1, ?)", json);
   }
 
-  private lastGood(): string {
-    return this.deps.db.get<{ json: string }>("SELECT json FROM last_good_config")?.json ?? "{}";
-  }
-
-  private use(config: Config): void {
-    if (isDeepStrictEqual(config, this.current)) return;
-    this.current = config;
-    this.listeners.emit();
+  private use(document: JsonDocument): Warning[] {
+    const { config, warnings } = readConfig(document);
+    if (!isDeepStrictEqual(config, this.current)) {
+      this.current = config;
+      this.listeners.emit();
+    }
+    return warnings;
   }
 }

@@ -32,7 +32,7 @@ export class UserFile {
   }
 
   /** Calls back whenever the file may have changed. Returns its end. */
-  watch(changed: () => void, failed: (error: unknown) => void): () => Promise<void> {
+  protected watch(changed: () => void, failed: (error: unknown) => void): () => Promise<void> {
     const folder = dirname(this.path);
     let timer: NodeJS.Timeout | undefined;
     const settle = (): void => {

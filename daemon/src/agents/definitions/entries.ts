@@ -20,9 +20,9 @@ export function findBuiltIn(id: string | undefined): BuiltInAgent | undefined {
   return builtInAgents.find(({ definition }) => definition.id === id);
 }
 
-export function validateEntry(fields: Fields): Entry {
+export function validateEntry(fields: Fields, previous?: Entry): Entry {
   const builtIn = findBuiltIn(idOf(fields));
-  return builtIn ? validateAdjustments(fields, builtIn.definition) : validateDefinition(fields);
+  return builtIn ? validateAdjustments(fields, builtIn.definition) : validateDefinition(fields, previous);
 }
 
 /** An entry for every agent, built-ins first. Whatever is broken in the file keeps its last good entry. */
@@ -53,8 +53,7 @@ export function readEntries(
       continue;
     }
     try {
-      // Validating starts a shell, which an entry that passed before can do without.
-      const entry = previous && JSON.stringify(previous) === JSON.stringify(fields) ? previous : validateEntry(fields);
+      const entry = validateEntry(fields, previous);
       entries.set(entry.id, entry);
     } catch (error) {
       if (!(error instanceof InvalidDefinition)) throw error;

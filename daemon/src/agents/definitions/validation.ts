@@ -49,10 +49,10 @@ export function idOf({ id, name }: Fields): string | undefined {
     ?.join("-");
 }
 
-/** A custom agent's definition. Throws the first problem. */
-export function validateDefinition(fields: Fields): AgentDefinition {
+/** A custom agent's definition. Throws the first problem. `previous` is one that has passed before. */
+export function validateDefinition(fields: Fields, previous: Draft = {}): AgentDefinition {
   const draft = toDraft(fields);
-  const [problem] = problemsOf(draft);
+  const [problem] = problemsOf(draft, previous);
   if (problem) throw new InvalidDefinition(problem);
   const id = idOf(draft) ?? "";
   const { id: _id, name, description, commandTemplate = "", ...rest } = draft;
@@ -86,8 +86,8 @@ function toDraft(fields: Fields): Draft {
   return draft;
 }
 
-function* problemsOf(draft: Draft): Generator<Problem> {
-  yield* templateProblems(draft);
+function* problemsOf(draft: Draft, previous: Draft): Generator<Problem> {
+  yield* templateProblems(draft, previous);
   const id = idOf(draft);
   if (!id) yield at("name", 'A name is required, or an "id" where the name has no Latin letter or digit');
   else if (!/^[a-z0-9][a-z0-9_-]{0,63}$/.test(id)) {
@@ -100,7 +100,7 @@ function* problemsOf(draft: Draft): Generator<Problem> {
 }
 
 /** In the order in which they are reported, whichever template has them. */
-function* templateProblems(draft: Draft): Generator<Problem> {
+function* templateProblems(draft: Draft, previous: Draft): Generator<Problem> {
   const fields = templateFields.filter((field) => isSet(draft[field]));
   const placeholders = fields.flatMap((field) => placeholdersOf(draft[field] ?? "").map((one) => ({ ...one, field })));
   const isKnown = (name: string): boolean => placeholderNames.some((known) => known === name);
@@ -126,7 +126,8 @@ function* templateProblems(draft: Draft): Generator<Problem> {
   for (const { field, name, quoted } of placeholders) {
     if (name === "prompt" && quoted) yield at(field, "{{prompt}} should not be quoted - it is automatically wrapped");
   }
-  for (const field of fields) {
+  // Each check starts a shell, and the file is read again for every new thread.
+  for (const field of fields.filter((field) => draft[field] !== previous[field])) {
     const complaint = syntaxError(toScript(draft[field] ?? ""));
     if (complaint) yield at(field, `Invalid command syntax in ${field}: ${complaint}`);
   }

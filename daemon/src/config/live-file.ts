@@ -1,0 +1,46 @@
+import { join } from "node:path";
+import type { Warning } from "@agentd/protocol";
+import type { Services } from "../services.ts";
+import { UserFile } from "./user-file.ts";
+
+/** A file of the configuration folder that is loaded again whenever it changes. Each problem is announced once. */
+export class LiveFile extends UserFile {
+  warnings: Warning[] = [];
+  private unwatch?: () => Promise<void>;
+
+  /** `load` puts the file's content to use, and returns what is wrong with it. */
+  constructor(
+    private readonly deps: Pick<Services, "paths" | "log" | "events">,
+    name: string,
+    private readonly load: () => Warning[],
+  ) {
+    super(join(deps.paths.config, name));
+  }
+
+  start(): void {
+    this.reload();
+    this.unwatch = this.watch(
+      () => this.reload(),
+      (err) => this.deps.log.warn({ err }, `Cannot watch ${this.path}`),
+    );
+  }
+
+  async close(): Promise<void> {
+    await this.unwatch?.();
+  }
+
+  /** Never throws: on a full disk the new content is in use, though it could not be recorded. */
+  reload(): void {
+    const { log, events } = this.deps;
+    const announced = new Set(this.warnings.map(({ message }) => message));
+    try {
+      this.warnings = this.load();
+      for (const warning of this.warnings.filter(({ message }) => !announced.has(message))) {
+        log.warn({ code: warning.code }, warning.message);
+        events.publish({ type: "daemon.notice", ...warning });
+      }
+    } catch (err) {
+      log.error({ err }, `Cannot record the state of ${this.path}`);
+    }
+  }
+}
