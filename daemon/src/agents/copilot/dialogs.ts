@@ -10,7 +10,7 @@ import {
   readBox,
   summarize,
 } from "../common/boxed-dialog.ts";
-import { submitOnceEchoed } from "../common/echoed.ts";
+import { submitOnceEchoed } from "../common/busy-ui.ts";
 import { keys } from "../common/keys.ts";
 import { type Menu, moveOrConfirm, optionFor, optionNamed, readPlainMenu, requireOption } from "../common/menu.ts";
 import { isRule, shows } from "../common/screen.ts";

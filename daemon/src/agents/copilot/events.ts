@@ -12,6 +12,7 @@ export type Turn = {
 };
 
 export const noTurn: Turn = { phase: "finished", requests: [] };
+export const undoneTurn: Turn = { phase: "cancelled", requests: [] };
 
 /** Returns the same object for an event that changes nothing. */
 export function advance(turn: Turn, event: Json): Turn {

@@ -1,5 +1,5 @@
 import type { BuiltInAgent } from "../behaviour.ts";
-import { submitOnceEchoed } from "../common/echoed.ts";
+import { escapeTwice, submitOnceEchoed } from "../common/busy-ui.ts";
 import { keys } from "../common/keys.ts";
 import { acp } from "./acp.ts";
 import { command, headlessCommand } from "./commands.ts";
@@ -34,7 +34,7 @@ export const copilot: BuiltInAgent = {
     watch,
     promptKeys: (text) => submitOnceEchoed(text, /(\\|[@#]\S*)$/),
     answerKeys,
-    interruptKeys: () => [keys.escape, { pauseMs: 200 }, keys.escape],
+    interruptKeys: () => escapeTwice,
     clearDraftKeys: () => [keys.ctrlC, { pauseMs: 200 }],
     inspect,
     latest,

@@ -25,8 +25,11 @@ export function readState(signals: Signals): Reading | undefined {
   }
   if (!isRunning(turn)) return dialog ? kept(signals, recheckAt) : readRest(signals, turn);
   // Some turns end without a word in the events, such as one that a tool declares complete.
-  const looksOver = !recheckAt && signals.quiet && !isBusy(screen) && showsInput(screen);
-  return looksOver ? { activity: "idle", source: "screen" } : { activity: "working", source, recheckAt };
+  const atRest = signals.quiet || signals.previous?.memo === changedAt;
+  const looksOver = !recheckAt && atRest && !isBusy(screen) && showsInput(screen);
+  return looksOver
+    ? { activity: "idle", source: "screen", memo: changedAt }
+    : { activity: "working", source, recheckAt };
 }
 
 /** Only the empty input box is sure to take a prompt as one: shell mode would run it, a picker would swallow it. */
@@ -68,5 +71,5 @@ function inputOn(screen: Screen | undefined): string | undefined {
 }
 
 function isBusy(screen: Screen | undefined): boolean {
-  return shows(screen, "esc interrupt", 2);
+  return shows(screen, ["esc interrupt", "esc edit prompt"], 2);
 }

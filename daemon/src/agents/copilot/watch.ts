@@ -2,11 +2,11 @@ import { dirname, join } from "node:path";
 import { object, parseJson } from "../../history/reading/json.ts";
 import { Survey } from "../../history/reading/survey.ts";
 import { processTable } from "../../runner/processes/table.ts";
-import { linesFrom } from "../../util/file-lines.ts";
+import { linesFrom, sizeOf } from "../../util/file-lines.ts";
 import { watchFolders } from "../../util/folder-watch.ts";
 import type { LiveAgent, WatchContext } from "../behaviour.ts";
 import type { Signals } from "../signals.ts";
-import { advance, noTurn, type Turn, timeOf } from "./events.ts";
+import { advance, noTurn, type Turn, timeOf, undoneTurn } from "./events.ts";
 import { history, holdersOf } from "./history.ts";
 import { eventsFile } from "./sessions.ts";
 
@@ -33,7 +33,12 @@ export function watch(context: WatchContext): () => void {
   const note = (news: CopilotNotes): void => context.note({ ...Object.assign(notes, news) });
 
   const readEvents = (): void => {
-    for (const { line, next } of notes.openId ? linesFrom(eventsFile(notes.openId, env), notes.offset) : []) {
+    if (!notes.openId) return;
+    const file = eventsFile(notes.openId, env);
+    const size = sizeOf(file);
+    // Interrupting a turn before its first word takes it out of the file again.
+    if (size < (notes.offset ?? 0)) note({ offset: size, turn: undoneTurn, changedAt: Date.now() });
+    for (const { line, next } of linesFrom(file, notes.offset)) {
       const event = object(parseJson(line));
       const before = notes.turn ?? noTurn;
       const turn = timeOf(event) >= (notes.openedAt ?? 0) ? advance(before, event) : before;

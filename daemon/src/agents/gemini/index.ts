@@ -1,6 +1,7 @@
+import type { KeyStep } from "../../runner/link.ts";
 import type { BuiltInAgent } from "../behaviour.ts";
-import { submitOnceEchoed } from "../common/echoed.ts";
-import { keys } from "../common/keys.ts";
+import { echoed } from "../common/busy-ui.ts";
+import { keys, paste } from "../common/keys.ts";
 import { acp } from "./acp.ts";
 import { inspect, latest } from "./chats.ts";
 import { command, headlessCommand } from "./commands.ts";
@@ -31,7 +32,7 @@ export const gemini: BuiltInAgent = {
     hasDraft,
     identify,
     watch,
-    promptKeys: (text) => submitOnceEchoed(text, /(\\|@\S*)$/),
+    promptKeys,
     dialogTitles: ["Action Required"],
     answerKeys,
     interruptKeys: () => [keys.escape],
@@ -46,3 +47,11 @@ export const gemini: BuiltInAgent = {
     acp,
   },
 };
+
+/**
+ * Enter is a new line until Gemini has redrawn once more after a paste, which the echo of a blank proves.
+ * The blank also keeps a last backslash or @name from taking the Enter, and is trimmed off.
+ */
+function promptKeys(text: string): KeyStep[] {
+  return [paste(text), echoed, " ", echoed, keys.enter];
+}

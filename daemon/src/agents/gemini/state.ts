@@ -6,7 +6,7 @@ import { readDialog } from "./dialogs.ts";
 import type { GeminiNotes } from "./watch.ts";
 
 /** How long the screen may lag behind the title. */
-const drawMs = 1500;
+const drawMs = 3000;
 /** After this long, an input box is trusted although the files gave no sign that matches this start. */
 const patienceMs = 15_000;
 const emptyInput = /^(│ | )[>*] +(Type your message|Press 'Esc' for NORMAL)/;
@@ -18,7 +18,8 @@ export function readState(signals: Signals): Reading | undefined {
   if (/[✦⏲]/.test(sign)) return { activity: "working", source: "title" };
   const drawn = screen && screen.at >= (title?.at ?? 0) ? screen : undefined;
   const dialog = readDialog(drawn)?.asked;
-  if (sign === "✋") return { activity: "waiting", source: "title", waitingFor: dialog ?? undrawn(signals) };
+  if (sign === "✋")
+    return dialog ? { activity: "waiting", source: "title", waitingFor: dialog } : readUndrawn(signals);
   if (dialog) return { activity: "waiting", source: "screen", waitingFor: dialog };
 
   // The user's settings can switch the title off.
@@ -32,8 +33,11 @@ export function hasDraft({ screen }: Signals): boolean {
   return !showsEmptyInput(screen);
 }
 
-function undrawn({ previous }: Signals): Reading["waitingFor"] {
-  return previous?.waitingFor ?? { kind: "permission" };
+/** Permissions and questions share one title, so the dialog gets a moment to show which it is. */
+function readUndrawn({ title, now, previous }: Signals): Reading {
+  const recheckAt = (title?.at ?? 0) + drawMs;
+  if (previous?.activity === "working" && now < recheckAt) return { ...previous, recheckAt };
+  return { activity: "waiting", source: "title", waitingFor: previous?.waitingFor ?? { kind: "permission" } };
 }
 
 /** Gemini restarts itself after a trust dialog, and may after a login. */

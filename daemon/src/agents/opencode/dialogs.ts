@@ -2,7 +2,7 @@ import { AgentdError, type WaitingFor } from "@agentd/protocol";
 import type { KeyStep, Screen } from "../../runner/link.ts";
 import type { Decision } from "../behaviour.ts";
 import { type Asked, chooseInMenu, isSameRequest, paragraphsOf, summarize } from "../common/boxed-dialog.ts";
-import { submitOnceEchoed } from "../common/echoed.ts";
+import { submitOnceEchoed } from "../common/busy-ui.ts";
 import { keys } from "../common/keys.ts";
 import { type Menu, optionNamed, pressNumber, readMenu } from "../common/menu.ts";
 import type { Signals } from "../signals.ts";

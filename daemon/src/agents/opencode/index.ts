@@ -1,5 +1,5 @@
 import type { BuiltInAgent } from "../behaviour.ts";
-import { submitOnceEchoed } from "../common/echoed.ts";
+import { escapeTwice, submitOnceEchoed } from "../common/busy-ui.ts";
 import { keys } from "../common/keys.ts";
 import { acp } from "./acp.ts";
 import { checkProfile, command, headlessCommand } from "./commands.ts";
@@ -32,7 +32,7 @@ export const opencode: BuiltInAgent = {
     isCommand: (text) => /^\s*([!/]|(exit|quit|:q)\s*$)/.test(text),
     promptKeys: (text) => submitOnceEchoed(text, /@\S*$/),
     answerKeys,
-    interruptKeys: () => [keys.escape, { pauseMs: 200 }, keys.escape],
+    interruptKeys: () => escapeTwice,
     // Not Ctrl-C, which ends OpenCode if the box is empty after all.
     clearDraftKeys: ({ screen }) => [(keys.ctrlU + keys.backspace).repeat(screen?.lines.length ?? 1), { pauseMs: 200 }],
     inspect,
