@@ -8,6 +8,7 @@ local M = {}
 
 local namespace = vim.api.nvim_create_namespace("agentd.tree")
 local reload_delay_ms = 50
+local not_running = "The daemon is not running."
 
 --- Key, subcommand of :Agentd, and what it does.
 local keys = {
@@ -79,7 +80,7 @@ local function reload(done)
     end
   end
   daemon.request("project/list", { threads = true }, show, function(err)
-    show(nil, err.message)
+    show(nil, err.code == "CONNECTION_LOST" and not_running or err.message)
   end)
 end
 
@@ -193,7 +194,7 @@ end
 
 daemon.on_event(function(event)
   if event.type == "disconnected" then
-    listing, problem = nil, "The daemon is not running."
+    listing, problem = nil, not_running
     render()
   elseif #windows() > 0 and (event.type == "snapshot" or event.thread or event.project or event.key) then
     reload_soon()

@@ -1,0 +1,164 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { Readable, Writable } from "node:stream";
+import * as acp from "@agentclientprotocol/sdk";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { agentctl, createInstance } from "../support/instance.ts";
+import { recorded, scriptedAgent, scriptedRecord } from "../support/scripted.ts";
+import { converse, scriptedAcpAgent } from "../support/scripted-acp.ts";
+
+const eventually = (check) => vi.waitFor(check, { timeout: 45_000 });
+const choose =
+  (kind) =>
+  ({ params }) => ({
+    outcome: { outcome: "selected", optionId: params.options.find((option) => option.kind === kind).optionId },
+  });
+const never = () => new Promise(() => {});
+
+/** An editor, made of the SDK's client, that runs `agentctl acp`. */
+async function openEditor(instance, { permission = never, question = never } = {}) {
+  const child = spawn(process.execPath, [agentctl, "acp", "-a", "scripted"], {
+    env: instance.env,
+    stdio: ["pipe", "pipe", "inherit"],
+  });
+  const exited = once(child, "exit");
+  const close = () => child.stdin.end() && exited;
+  onTestFinished(close);
+  const updates = [];
+  const { agent } = acp
+    .client()
+    .onNotification("session/update", ({ params }) => void updates.push(params.update))
+    .onRequest("session/request_permission", permission)
+    .onRequest("elicitation/create", question)
+    .connect(acp.ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout)));
+  const clientCapabilities = { elicitation: { form: {} }, session: { notices: {} } };
+  await agent.request("initialize", { protocolVersion: 1, clientCapabilities });
+
+  const place = { cwd: instance.project, mcpServers: [] };
+  const of = (kind) => updates.filter(({ sessionUpdate }) => sessionUpdate === kind);
+  return {
+    agent,
+    close,
+    of,
+    said: (who = "agent") =>
+      of(`${who}_message_chunk`)
+        .map(({ content }) => content.text)
+        .join(""),
+    create: () => agent.request("session/new", place),
+    load: (sessionId) => agent.request("session/load", { sessionId, ...place }),
+    prompt: (sessionId, text, ...more) =>
+      agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text }, ...more] }),
+  };
+}
+
+test("an editor gets a turn's every kind of update before its end, and sets modes and models", async () => {
+  const instance = createInstance({ agents: [scriptedAcpAgent()] });
+  const editor = await openEditor(instance);
+  const { sessionId, modes, configOptions } = await editor.create();
+  expect(modes.currentModeId).toBe("ask");
+  expect(configOptions).toMatchObject([{ category: "mode" }, { category: "model", currentValue: "small" }]);
+
+  expect(await editor.prompt(sessionId, "tour")).toEqual({ stopReason: "end_turn" });
+  expect(editor.said("user")).toBe("");
+  expect(
+    editor
+      .of("agent_thought_chunk")
+      .map(({ content }) => content.text)
+      .join(""),
+  ).toBe("The sum skips the first element.");
+  expect(editor.of("plan").at(-1).entries).toMatchObject([{ status: "completed" }, { status: "completed" }]);
+  const calls = [...editor.of("tool_call"), ...editor.of("tool_call_update")];
+  expect(calls.flatMap(({ content }) => content).map(({ type }) => type)).toEqual(
+    expect.arrayContaining(["content", "diff"]),
+  );
+  await eventually(() =>
+    expect(editor.of("available_commands_update")).toMatchObject([{ availableCommands: [{ name: "review" }] }]),
+  );
+
+  const set = await editor.agent.request("session/set_config_option", { sessionId, configId: "model", value: "large" });
+  expect(set.configOptions[1].currentValue).toBe("large");
+  await editor.agent.request("session/set_mode", { sessionId, modeId: "plan" });
+  expect(await instance.thread(sessionId)).toMatchObject({ mode: "plan", model: "large" });
+  await instance.call("thread/setMode", { thread: sessionId, mode: "code" });
+  await eventually(() => expect(editor.of("current_mode_update").at(-1).currentModeId).toBe("code"));
+
+  const image = { type: "image", mimeType: "image/png", data: "iVBORw0KGgo=" };
+  await editor.prompt(sessionId, "look at ", { type: "resource_link", name: "a.ts", uri: "file:///a.ts" }, image);
+  expect(scriptedRecord(instance, "prompt").at(-1)).toMatchObject({
+    text: "look at [a.ts](file:///a.ts)",
+    attachments: [image],
+  });
+  await expect(editor.prompt(sessionId, "fail out of credit")).rejects.toThrow("out of credit");
+  await expect(editor.load("scripted:none")).rejects.toMatchObject({ code: -32002 });
+});
+
+test("closing the editor at a permission request stops nothing, and the next editor replays and answers it", async () => {
+  const instance = createInstance({ agents: [scriptedAcpAgent()] });
+  const asked = vi.fn(never);
+  const first = await openEditor(instance, { permission: asked });
+  const { sessionId } = await first.create();
+  await first.prompt(sessionId, "hello");
+  first.prompt(sessionId, "permission rm x").catch(() => {});
+  await eventually(() => expect(asked).toHaveBeenCalled());
+  expect(await first.close()).toEqual([0, null]);
+  expect(await instance.thread(sessionId)).toMatchObject({ state: "waiting" });
+
+  const second = await openEditor(instance, { permission: choose("allow_always") });
+  const { sessions } = await second.agent.request("session/list", { cwd: instance.project });
+  expect(sessions).toMatchObject([{ sessionId, cwd: instance.project }]);
+  await second.load(sessionId);
+  expect([second.said("user"), second.said()]).toEqual(["hellopermission rm x", "echo: hello"]);
+  await eventually(() => expect(second.said()).toBe("echo: helloran rm x"));
+  expect(scriptedRecord(instance, "approved")).toMatchObject([{ command: "rm x", always: true }]);
+});
+
+test("cancel, rejection, questions, and a request that is answered elsewhere", async () => {
+  const instance = createInstance({ agents: [scriptedAcpAgent()] });
+  const permission = vi.fn(never).mockImplementationOnce(choose("reject_once"));
+  const question = () => ({ action: "accept", content: { answer: "Blue" } });
+  const editor = await openEditor(instance, { permission, question });
+  const { sessionId } = await editor.create();
+
+  const turns = [editor.prompt(sessionId, "slow"), editor.prompt(sessionId, "queued")];
+  await recorded(instance, "prompt");
+  await editor.agent.notify("session/cancel", { sessionId });
+  expect(await Promise.all(turns)).toEqual([{ stopReason: "cancelled" }, { stopReason: "cancelled" }]);
+  expect(scriptedRecord(instance, "prompt")).toHaveLength(1);
+
+  await editor.prompt(sessionId, "permission rm a");
+  expect(scriptedRecord(instance, "denied")).toMatchObject([{ command: "rm a" }]);
+  await editor.prompt(sessionId, "question");
+  expect(editor.said()).toBe("you chose Blue");
+
+  const turn = editor.prompt(sessionId, "permission rm b");
+  await eventually(() => expect(permission).toHaveBeenCalledTimes(2));
+  await instance.call("thread/approve", { thread: sessionId });
+  expect(await turn).toEqual({ stopReason: "end_turn" });
+  await eventually(() => expect(permission.mock.calls[1][0].signal.aborted).toBe(true));
+});
+
+test("a reply arrives whole and once across a crash of the daemon, and others' prompts show too", async () => {
+  const instance = createInstance({ agents: [scriptedAcpAgent()] });
+  const editor = await openEditor(instance);
+  const { sessionId } = await editor.create();
+  const turn = editor.prompt(sessionId, `stream 200 ${instance.dir}/go`);
+  await eventually(() => expect(editor.said()).toContain("3 "));
+  await instance.killDaemon();
+  instance.write("go", "");
+  await turn;
+  const [{ count }] = scriptedRecord(instance, "streamed");
+  expect(editor.said()).toBe(Array.from({ length: count }, (_, n) => `${n} `).join(""));
+
+  await converse(instance, sessionId, "from a script");
+  await eventually(() => expect(editor.said("user")).toBe("from a script"));
+});
+
+test("a terminal thread can be loaded, prompted and approved too", async () => {
+  const instance = createInstance({ agents: [scriptedAgent()] });
+  const editor = await openEditor(instance, { permission: choose("allow_once") });
+  await expect(editor.create()).rejects.toMatchObject({ data: { code: "UNSUPPORTED" } });
+  const { key: sessionId } = await instance.start({ agent: "scripted", prompt: "hello" });
+  await editor.load(sessionId);
+  expect(await editor.prompt(sessionId, "permission rm x")).toEqual({ stopReason: "end_turn" });
+  expect(editor.said()).toContain("ran rm x");
+});
