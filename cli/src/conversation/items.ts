@@ -69,7 +69,7 @@ function toolCard({ title, target = "", status, output = "", diffs = [] }: Item<
   const heading = [
     statusMarks[status] ?? "?",
     style.bold(oneLine(title)),
-    !title.includes(target) && diffs.length === 0 && safe(target).trim(),
+    !title.includes(target) && diffs.length === 0 && (/^\/\S+$/.test(target) ? style.dim(homePath(target)) : safe(target).trim()),
     status !== "completed" && style.dim(`(${status})`),
   ];
   const body = [...diffs.flatMap((diff) => diffLines(diff, look)), ...lastLines(output, look)];
