@@ -106,12 +106,16 @@ test("says when the daemon is away, and the configured key detaches even then", 
   expectClean(terminal);
 });
 
-test("ends a flood on the same screen as the agent's own", async () => {
-  const { instance, key, terminal } = await attached("hello");
+test("a flood ends on the agent's own screen, also for a client that was frozen meanwhile", async () => {
+  const { instance, key, attach, terminal } = await attached("hello");
+  const frozen = await attach();
+  frozen.pty.kill("SIGSTOP");
   terminal.type("flood 5\r");
   const screen = await terminal.sees("flood over\nready>");
+  frozen.pty.kill("SIGCONT");
+  expect(await frozen.sees("flood over\nready>")).toBe(screen);
   expect(screen).toBe((await instance.call("terminal/screen", { thread: key })).text);
-  expect(terminal.output.length).toBeLessThan(4_500_000);
+  expect(frozen.output.length).toBeLessThan(3_000_000);
 });
 
 test("a stream belongs to its client, and a stopped thread has only its last screen", async () => {

@@ -14,7 +14,8 @@ const scopeProbeTimeoutMs = 2000;
 /** There may be hundreds of runners, and each does one thing at a time. */
 const nodeFlags = ["--v8-pool-size=1"];
 
-let scopesWork: boolean | undefined;
+/** By the folder of the user's service manager. */
+const scopesWork = new Map<string, boolean>();
 
 /** Starts a runner that outlives this process. Resolves once it listens or has died. */
 export async function launchRunner(orders: Orders<RunnerSpec>, programs: string): Promise<void> {
@@ -48,10 +49,13 @@ export async function launchRunner(orders: Orders<RunnerSpec>, programs: string)
 function ownScope(): string[] {
   const runtime = process.env.XDG_RUNTIME_DIR;
   if (!runtime || !existsSync(join(runtime, "systemd", "private"))) return [];
+  if (!scopesWork.has(runtime)) scopesWork.set(runtime, canMakeScope());
+  return scopesWork.get(runtime) ? scopeCommand : [];
+}
+
+function canMakeScope(): boolean {
   const [file = "", ...args] = [...scopeCommand, "/bin/sh", "-c", ":"];
-  scopesWork ??=
-    spawnSync(file, args, { env: runnerEnv(), stdio: "ignore", timeout: scopeProbeTimeoutMs }).status === 0;
-  return scopesWork ? scopeCommand : [];
+  return spawnSync(file, args, { env: runnerEnv(), stdio: "ignore", timeout: scopeProbeTimeoutMs }).status === 0;
 }
 
 /** Only what it takes to start: no secrets, and no NODE_OPTIONS meant for another program. */

@@ -8,6 +8,8 @@ import { gone, processesWith } from "../../../test/support/processes.ts";
 import { Runner } from "../../src/runner/runner.ts";
 
 const log = pino({ level: "silent" });
+// Keeps runners away from the machine's own service manager.
+delete process.env.XDG_RUNTIME_DIR;
 
 /** A real terminal runner for a shell script, with this test in the daemon's place. */
 export class TestRun {

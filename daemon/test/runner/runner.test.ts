@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { gone, isAlive, processesWith } from "../../../test/support/processes.ts";
 import { procTable } from "../../src/runner/processes/proc.ts";
 import { psTable } from "../../src/runner/processes/ps.ts";
@@ -124,6 +124,24 @@ test("the agent's environment reaches neither the runner's own nor the disk", as
   const runner = processesWith(run.dir).find(({ pid }) => pid === run.runnerPid);
   const files = readdirSync(run.place.dir).map((name) => readFileSync(join(run.place.dir, name), "utf8"));
   expect([runner.command, runner.env, ...files].join()).not.toContain("sk-planted");
+});
+
+test.each([
+  ["works", 0, 2],
+  ["fails", 1, 1],
+])("where systemd-run %s, it is tried once and the agent runs", async (_, code, calls) => {
+  const dir = mkdtempSync("/tmp/agentd-systemd-");
+  onTestFinished(() => {
+    vi.unstubAllEnvs();
+    rmSync(dir, { recursive: true });
+  });
+  mkdirSync(join(dir, "systemd/private"), { recursive: true });
+  const imitation = `echo "$*" >> ${dir}/calls; test ${code} = 0 || exit 1; until test "$1" = --; do shift; done; shift; exec "$@"`;
+  writeFileSync(join(dir, "systemd-run"), `#!/bin/sh\n${imitation}`, { mode: 0o700 });
+  vi.stubEnv("PATH", dir).stubEnv("XDG_RUNTIME_DIR", dir);
+
+  expect(await new TestRun("exit 7").entry("exited")).toMatchObject({ code: 7 });
+  expect(readFileSync(join(dir, "calls"), "utf8").match(/^--user --scope/gm)).toHaveLength(calls);
 });
 
 test.runIf(process.platform === "linux")("ps, which macOS relies on, tells the same as /proc", () => {

@@ -48,6 +48,13 @@ test("a key is journaled before the report that it causes", async () => {
   expect(types(run).filter((type) => /report|input/.test(type))).toEqual(["report", "input", "input", "report"]);
 });
 
+test("an agent that suspends itself on Ctrl-Z is brought back", async () => {
+  const run = new TestRun(`stty raw; ${ready}; head -c 8 >/dev/null; kill -STOP $$; exit 7`);
+  await run.entry("report");
+  await run.runner.request("keys", { data: "\x1b[122;5u" });
+  expect(await run.entry("exited")).toMatchObject({ code: 7 });
+});
+
 describe("typing", () => {
   test("happens once an id, is refused when out of date, and holds a person's keys back", async () => {
     const run = new TestRun(`${ready}; head -n 2 > typed`);

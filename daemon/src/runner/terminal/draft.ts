@@ -1,3 +1,5 @@
+import { altEnter, isReport, legacyKey, sequencesIn } from "./keys.ts";
+
 /** How a person's keys changed the input line: `reset` emptied it, and then it grew by `delta` characters. */
 export interface DraftChange {
   reset: boolean;
@@ -9,20 +11,7 @@ const pasteEnd = "\x1b[201~";
 /** Only the end of a draft is needed, to tell how much a key deletes. */
 const longestKept = 4096;
 
-const token =
-  /\x1b\[M[\s\S]{3}|\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]P][^\x07\x1b]*(?:\x07|\x1b\\)|\x1bO.|\x1b[^\x1b]?|[^\x00-\x1f\x7f]+|[\s\S]/g;
-/** Mouse, focus and other reports: the terminal sends them, not the keyboard. */
-const notAKey = /^\x1b(?:\[[<?MIO]|[\]P].)/;
-const kittyKey = /^\x1b\[(?<code>\d+)[\d:]*(?:;(?<modifiers>\d*)(?::(?<event>\d))?[\d;:]*)?u$/;
-const xtermKey = /^\x1b\[27;(?<modifiers>\d+);(?<code>\d+)~$/;
 const arrow = /^\x1b(?:O|\[(?:1;1(?::[12])?)?)([AB])$/;
-const [shift, alt, ctrl] = [1, 2, 4];
-const altEnter = "\x1b\r";
-
-/** Whether a person is behind this input, and not only the terminal with its reports. */
-export function holdsKeys(input: string): boolean {
-  return [...input.matchAll(token)].some(([sequence]) => !notAKey.test(sequence));
-}
 
 /** A guess, from the keys alone, at what a person has typed and not sent. In doubt there is a draft. */
 export class Draft {
@@ -37,8 +26,8 @@ export class Draft {
   /** Returns whether it was sent off. In a `multiline` editor a line feed is a new line, elsewhere it is Enter. */
   feed(data: string, multiline: boolean): boolean {
     let submitted = false;
-    for (const [sequence] of data.matchAll(token)) {
-      if (!this.pasting && notAKey.test(sequence)) continue;
+    for (const sequence of sequencesIn(data)) {
+      if (!this.pasting && isReport(sequence)) continue;
       if (sequence === pasteStart || sequence === pasteEnd) this.pasting = sequence === pasteStart;
       else if (this.pasting) this.add(sequence);
       else if (this.press(sequence === "\n" && !multiline ? "\r" : legacyKey(sequence))) submitted = true;
@@ -90,17 +79,4 @@ export class Draft {
     this.tail = this.tail.slice(0, this.tail.length - removed.length);
     this.change.delta -= [...removed].length;
   }
-}
-
-/** A key in the kitty or modifyOtherKeys encoding, as a plain terminal would send it. Empty for one that types nothing. */
-function legacyKey(sequence: string): string {
-  const fields = (kittyKey.exec(sequence) ?? xtermKey.exec(sequence))?.groups;
-  if (!fields) return sequence;
-  const code = Number(fields.code);
-  const modifiers = (Number(fields.modifiers) || 1) - 1;
-  const isFunctionKey = (code >= 0xe000 && code <= 0xf8ff) || code > 0x10ffff;
-  if (fields.event === "3" || isFunctionKey) return "";
-  if (code === 13 && modifiers & (shift | alt | ctrl)) return altEnter;
-  const key = String.fromCodePoint(modifiers & ctrl && code < 127 ? code & 0x1f : code);
-  return modifiers & alt ? `\x1b${key}` : key;
 }

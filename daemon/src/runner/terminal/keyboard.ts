@@ -3,6 +3,7 @@ import { limits } from "@agentd/protocol";
 import type { Host } from "../host/host.ts";
 import type { TerminalEntry, TypeRequest } from "../link.ts";
 import type { Emulator } from "./emulator.ts";
+import { holdsCtrlZ } from "./keys.ts";
 import type { Pty } from "./pty.ts";
 import type { Watcher } from "./watcher.ts";
 
@@ -32,6 +33,7 @@ export class Keyboard {
     if (this.heldBack === undefined) {
       this.pty.write(data);
       this.watcher.sawInput(data);
+      if (holdsCtrlZ(data)) this.pty.undoSuspension();
     } else {
       this.heldBack += data;
     }

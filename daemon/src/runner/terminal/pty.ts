@@ -3,7 +3,7 @@ import { constants } from "node:os";
 import type { TerminalSize } from "@agentd/protocol";
 import { type IPty, spawn } from "node-pty";
 import type { ExitEntry, TerminalSpec } from "../link.ts";
-import { processTable } from "../processes/table.ts";
+import { processTable, signalProcess } from "../processes/table.ts";
 
 /** What node-pty has on Unix and leaves out of its types. */
 interface UnixPty extends IPty {
@@ -14,6 +14,8 @@ interface UnixPty extends IPty {
 /** Answers pile up only for a program that asks and never reads. */
 const mostUnreadForAnswers = 2 * 1024 * 1024;
 const longestRetryMs = 100;
+/** Nothing tells when an agent has got round to suspending itself. */
+const continueAfterMs = [250, 1000, 4000];
 
 /** The agent's process and the terminal device that it runs on. */
 export class Pty {
@@ -73,6 +75,11 @@ export class Pty {
 
   resize({ columns, rows }: TerminalSize): void {
     if (this.open) this.pty.resize(columns, rows);
+  }
+
+  /** An agent that suspends itself on Ctrl-Z has no shell above it to say `fg`. A shell's own jobs stay suspended. */
+  undoSuspension(): void {
+    for (const ms of continueAfterMs) setTimeout(() => this.open && signalProcess(-this.pid, "SIGCONT"), ms);
   }
 
   setPaused(paused: boolean): void {

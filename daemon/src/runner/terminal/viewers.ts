@@ -1,7 +1,7 @@
 import type { TerminalSize } from "@agentd/protocol";
 import type { ViewOptions } from "../link.ts";
-import { holdsKeys } from "./draft.ts";
 import { type Emulator, scrollbackLines } from "./emulator.ts";
+import { holdsKeys } from "./keys.ts";
 import { Viewer, type ViewerLink } from "./viewer.ts";
 
 /** Everyone who is attached. The terminal has the size of whoever attached, resized or typed last. */

@@ -1,7 +1,8 @@
 import type { Journal } from "../host/journal.ts";
 import type { ProcessEntry, Screen, TerminalEntry } from "../link.ts";
-import { Draft, holdsKeys } from "./draft.ts";
+import { Draft } from "./draft.ts";
 import type { Emulator, Signal } from "./emulator.ts";
+import { holdsKeys } from "./keys.ts";
 import type { Pty } from "./pty.ts";
 
 const quietMs = 400;

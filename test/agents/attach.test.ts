@@ -1,0 +1,56 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { ctlInTerminal } from "../support/pty.ts";
+import { Conversation, converse } from "./support/conversation.ts";
+import { setups } from "./support/harness.ts";
+
+const patience = { timeout: 60_000 };
+
+test.each(setups)("a person works with $id through attach", async ({ id, newConversation }) => {
+  const { instance, model, thread } = await converse(id);
+  await thread.turn(model.say("Wide 漢字 and 🙂"));
+  const terminal = ctlInTerminal(instance, ["attach", thread.key], { columns: 100, rows: 40 });
+  const mirrors = (viewed) => vi.waitFor(async () => expect(terminal.screen()).toBe(await viewed.screen()), patience);
+  // Agents take keys that come in one burst for a paste, in which Enter is a new line.
+  const submit = async (text) => {
+    terminal.type(text);
+    await terminal.sees(text);
+    await new Promise((resolve) => setTimeout(resolve, 500));
+    terminal.type("\r");
+  };
+  await terminal.sees("Wide 漢字 and 🙂");
+  await mirrors(thread);
+
+  terminal.type("\x1a");
+  await new Promise((resolve) => setTimeout(resolve, 5000));
+  await submit(model.run("touch approved-by-hand"));
+  await thread.asks("approved-by-hand");
+  await instance.killDaemon();
+  terminal.resize(90, 36);
+  await vi.waitFor(
+    () => {
+      terminal.type("\r");
+      expect(existsSync(join(instance.project, "approved-by-hand"))).toBe(true);
+    },
+    { ...patience, interval: 2000 },
+  );
+  await thread.turn(model.say("The queue moves on"));
+  await terminal.sees("The queue moves on");
+  await mirrors(thread);
+
+  await submit(newConversation);
+  await terminal.sees((screen) => !screen.includes(newConversation) || !screen.includes("The queue moves on"));
+  // Some agents name a conversation only at its first prompt.
+  await submit(model.say("A fresh start"));
+  const { continuedAs } = await thread.until(({ continuedAs }) => continuedAs);
+  await instance.killDaemon();
+  const next = new Conversation(instance, continuedAs);
+  await next.turn(model.say("In the next thread"));
+  await terminal.sees("In the next thread");
+
+  terminal.type("\x1b[92;5u");
+  expect(await terminal.exited).toMatchObject({ exitCode: 0 });
+  expect(terminal.emulator.buffer.active.type).toBe("normal");
+  expect(terminal.emulator.modes).toMatchObject({ bracketedPasteMode: false, mouseTrackingMode: "none" });
+});
