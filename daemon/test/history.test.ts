@@ -160,6 +160,19 @@ test("a record with any value in any field gives valid items and never stops a r
   }
 });
 
+test("a slash command in Claude Code is a prompt only if the model answers it", () => {
+  const here = world();
+  const command = (name) => `<command-message>${name}</command-message>\n<command-name>/${name}</command-name>`;
+  const chat = new ClaudeTranscript(here);
+  chat.append(chat.user(command("clear")));
+  expect(here.read("claude", chat.id).summary.firstPrompt).toBeUndefined();
+  chat.turn(command("review"));
+  expect(here.read("claude", chat.id)).toMatchObject({
+    summary: { firstPrompt: "/review" },
+    items: [{ kind: "notice", text: "/clear" }, { kind: "user", text: "/review" }, { kind: "agent" }],
+  });
+});
+
 test("a compressed rollout is read as far as it is whole", () => {
   const here = world();
   const chat = new CodexTranscript(here).turn("packed", "unpacked");

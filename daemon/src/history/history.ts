@@ -2,12 +2,12 @@ import { dirname, join } from "node:path";
 import { type IndexProgress, messageOf, type Params, type Prompt, type SearchHit } from "@agentd/protocol";
 import type { Services } from "../services.ts";
 import type { ThreadRecord } from "../threads/record.ts";
-import { replyIn } from "./conversation/reply.ts";
+import { type Reply, replyIn } from "./conversation/reply.ts";
 import { Timeline } from "./conversation/timeline.ts";
 import { Discovery } from "./discovery/discovery.ts";
-import { HistoryIndex } from "./index/history-index.ts";
+import { HistoryIndex, type IndexedConversation } from "./index/history-index.ts";
 import { search } from "./search/search.ts";
-import { copies } from "./worker/link.ts";
+import { copies, journal } from "./worker/link.ts";
 
 const firstScanMs = 3000;
 const searchCatchUpMs = 1000;
@@ -19,15 +19,11 @@ export class History {
   /** Resolves once the conversations that were there at start-up are threads, or after a while if they are many. */
   ready: Promise<void> = Promise.resolve();
   private readonly index: HistoryIndex;
-  private started: Discovery | undefined;
+  private readonly discovery: Discovery;
 
   constructor(private readonly deps: Services) {
     this.index = new HistoryIndex(join(dirname(deps.db.path), "history-index.db"), (text) => deps.keys.redact(text));
-  }
-
-  private get discovery(): Discovery {
-    this.started ??= new Discovery(this.deps, this.index);
-    return this.started;
+    this.discovery = new Discovery(deps, this.index);
   }
 
   start(): void {
@@ -36,7 +32,7 @@ export class History {
   }
 
   async close(): Promise<void> {
-    await this.started?.close();
+    await this.discovery.close();
     this.index.close();
   }
 
@@ -75,18 +71,14 @@ export class History {
   timeline(thread: ThreadRecord): Timeline {
     const source = this.index.present(thread.agent, thread.nativeId);
     const copy = this.index.present(copies, thread.key);
-    // A source that ends before its copy does has been cut short.
-    const isWhole =
-      source &&
-      (!copy || (source.summary.firstPrompt && (source.summary.updatedAt ?? "") >= (copy.summary.updatedAt ?? "")));
-    return new Timeline(thread.key, this.deps.transcripts, this.index, isWhole ? source : copy);
+    return new Timeline(thread.key, this.deps.transcripts, this.index, fullerOf(source, copy));
   }
 
   /** The agent's last message in the turn that a prompt began in the terminal. */
   async replyTo(thread: ThreadRecord, prompt: Prompt): Promise<string | undefined> {
-    if (!prompt.endedAt || !prompt.deliveredAt || !this.deps.agents.find(thread.agent)?.behaviour.history)
-      return undefined;
-    const look = (): ReturnType<typeof replyIn> => {
+    const isReadable = this.deps.agents.find(thread.agent)?.behaviour.history !== undefined;
+    if (!isReadable || !prompt.deliveredAt || !prompt.endedAt) return undefined;
+    const look = (): Reply => {
       const { agent, nativeId } = this.deps.threads.find(thread.key) ?? thread;
       return replyIn(this.index, this.index.present(agent, nativeId), prompt);
     };
@@ -124,8 +116,14 @@ export class History {
   /** Removes the copy of a deleted thread, and its words from the index. */
   async forget({ key, agent, nativeId }: ThreadRecord): Promise<void> {
     const { archive, stores } = this.discovery;
-    if (nativeId && this.index.present(agent, nativeId)) await this.discovery.forget({ reader: agent, nativeId });
     await archive.remove(key);
-    if (this.index.present(stores.journal.store.reader, key)) stores.journal.touch();
+    if (nativeId && this.index.present(agent, nativeId)) await this.discovery.forget({ reader: agent, nativeId });
+    if (this.index.present(journal, key)) stores.journal.touch();
   }
+}
+
+/** A source that ends before its copy does has been cut short. */
+function fullerOf(source?: IndexedConversation, copy?: IndexedConversation): IndexedConversation | undefined {
+  const endOf = ({ summary }: IndexedConversation): string => (summary.firstPrompt && summary.updatedAt) || "";
+  return source && copy && endOf(source) < endOf(copy) ? copy : (source ?? copy);
 }

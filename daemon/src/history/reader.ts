@@ -17,8 +17,8 @@ export interface HistoryReader extends StoreReader {
   home(env: Env): string;
   /** What a change to this path, relative to the home, may mean. */
   changeAt(path: string): Change | undefined;
-  /** The conversations that some process has open now. */
-  running?(home: string): Running[];
+  /** The conversations that some process has open now. `watched` are the folders that the last survey named. */
+  running?(home: string, watched?: string[]): Running[];
   /** The agent's own archive, where it has one. */
   setArchived?(nativeId: string, archived: boolean, place: Place & { executable: string }): Promise<void>;
 }

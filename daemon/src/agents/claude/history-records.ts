@@ -12,6 +12,7 @@ const toolKinds: ToolKinds = {
 
 /** Claude Code's notes to itself in the user's role: slash and shell commands, their output, reminders. */
 const markup = /^<(command-|local-command-|bash-|task-notification|system-reminder)/;
+const pasteMarks = /<pasted_content\b[^>]*>\n?|\n?<\/pasted_content\b[^>]*>/g;
 
 interface Stamp {
   id: string;
@@ -27,7 +28,8 @@ export function readRecord(record: Json, transcript: Transcript, line: string): 
       summary.cwd ??= text(record.cwd);
       if (record.gitBranch !== "HEAD") summary.branch = text(record.gitBranch);
       // A headless conversation shows once someone has taken it up in the terminal.
-      summary.hidden = summary.hidden !== false && (text(record.entrypoint)?.startsWith("sdk-") ?? false);
+      if (text(record.entrypoint))
+        summary.hidden = summary.hidden !== false && prose(record.entrypoint).startsWith("sdk-");
       readUser(record, stamp, transcript);
       break;
     case "assistant":
@@ -69,17 +71,15 @@ function readUser(record: Json, stamp: Stamp, transcript: Transcript): void {
   if (said.startsWith("[Request interrupted by user")) {
     transcript.summary.activity = { state: "idle" };
     putNotice("Interrupted.", stamp, transcript);
-  } else if (origin === "human" || (origin === undefined && !markup.test(said))) {
-    const attachments = blocks.flatMap(({ type }) => (type === "image" || type === "document" ? type : []));
+  } else if (markup.test(said)) {
+    putNotice(said, stamp, transcript);
+    transcript.memo.command = said.startsWith("<command-") ? stamp.id : undefined;
+  } else if (origin === "human" || origin === undefined) {
+    const files = blocks.flatMap(({ type }) => (type === "image" || type === "document" ? type : []));
+    const typed = said.replace(pasteMarks, "").trim();
     transcript.summary.activity = { state: "working" };
-    transcript.put({
-      kind: "user",
-      ...stamp,
-      text: markup.test(said)
-        ? withoutMarkup(said)
-        : said.replace(/<pasted_content\b[^>]*>\n?|\n?<\/pasted_content\b[^>]*>/g, "").trim(),
-      attachments: attachments.length > 0 ? attachments : undefined,
-    });
+    transcript.memo.command = undefined;
+    transcript.put({ kind: "user", ...stamp, text: typed, attachments: files[0] ? files : undefined });
   } else {
     putNotice(said, stamp, transcript);
   }
@@ -100,6 +100,7 @@ function readAssistant(record: Json, { id, at }: Stamp, transcript: Transcript):
   }
   // What Claude Code fills in for a turn that got no reply.
   if (model === "<synthetic>") return;
+  promoteCommand(transcript);
   for (const [index, block] of (text(content) ? [{ text: content }] : objects(content)).entries()) {
     const stamp = { id: `${id}/${index}`, at };
     if (block.type === "tool_use") readCall(block, { id: text(block.id) ?? stamp.id, at }, transcript);
@@ -107,6 +108,16 @@ function readAssistant(record: Json, { id, at }: Stamp, transcript: Transcript):
     else transcript.put({ kind: "agent", ...stamp, text: prose(block.text) });
     if (block.type === "text" && stop_reason === "end_turn") transcript.summary.activity = { state: "idle" };
   }
+}
+
+/** A slash command that the model answers was a prompt. */
+function promoteCommand(transcript: Transcript): void {
+  const id = text(transcript.memo.command);
+  const command = id ? transcript.get(id) : undefined;
+  transcript.memo.command = undefined;
+  if (command?.kind !== "notice") return;
+  transcript.summary.activity = { state: "working" };
+  transcript.put({ ...command, kind: "user" });
 }
 
 function readCall(block: Json, stamp: Stamp, transcript: Transcript): void {

@@ -45,9 +45,11 @@ export const history: HistoryReader = {
     return done;
   },
 
-  running(home) {
+  running(home, watched = []) {
     const survey = new Survey();
-    return openIds(home, survey).flatMap((id) => holdersOf(join(home, "session-state", id), survey));
+    const root = join(home, "session-state");
+    const folders = new Set([...openIds(home, survey).map((id) => join(root, id)), ...watched]);
+    return [...folders].flatMap((folder) => (folder === root ? [] : holdersOf(folder, survey)));
   },
 };
 

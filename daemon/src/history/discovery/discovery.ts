@@ -4,7 +4,7 @@ import type { ThreadRecord } from "../../threads/record.ts";
 import { Alarm } from "../../util/alarm.ts";
 import { Listeners } from "../../util/listeners.ts";
 import { Archive } from "../archive.ts";
-import type { HistoryIndex, IndexedConversation } from "../index/history-index.ts";
+import type { HistoryIndex } from "../index/history-index.ts";
 import { IndexerProcess } from "./indexer-process.ts";
 import { Outside } from "./outside.ts";
 import { Progress } from "./progress.ts";
@@ -47,10 +47,12 @@ export class Discovery {
     this.archive = new Archive(deps, this.indexer, this.stores);
     this.progress = new Progress(deps, index, this.indexer, this.stores);
     this.outside = new Outside(deps, index, () => this.reconcileSoon());
-    const { db, threads } = deps;
-    const forget = (conversation: IndexedConversation, { undo }: { undo: boolean }): void =>
-      db.afterCommit(() => this.inBackground(this.forget(conversation, undo)));
-    this.sync = new ThreadSync({ db, threads, index, stores: this.stores, archive: this.archive, forget });
+    this.sync = new ThreadSync(deps, {
+      index,
+      stores: this.stores,
+      archive: this.archive,
+      forget: (conversation, undo) => deps.db.afterCommit(() => this.inBackground(this.forget(conversation, undo))),
+    });
   }
 
   get isBehind(): boolean {

@@ -26,8 +26,8 @@ export class Outside {
     this.alarm = new Alarm(recheck);
   }
 
-  look({ store, reader }: WatchedStore): void {
-    if (reader?.running) this.running.set(store.id, { agent: store.reader, open: reader.running(store.home) });
+  look({ store, reader, folders }: WatchedStore): void {
+    if (reader?.running) this.running.set(store.id, { agent: store.reader, open: reader.running(store.home, folders) });
   }
 
   apply(): void {

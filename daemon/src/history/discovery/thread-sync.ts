@@ -1,34 +1,38 @@
 import { isLive } from "@agentd/protocol";
 import { normalizeDirectory, projectOf } from "../../projects/locate.ts";
 import type { Services } from "../../services.ts";
-import { newRecord, type ThreadPatch, type ThreadRecord } from "../../threads/record.ts";
+import { newRecord, type ThreadRecord } from "../../threads/record.ts";
 import { isDirectory } from "../../util/files.ts";
 import type { Archive } from "../archive.ts";
 import type { HistoryIndex, IndexedConversation } from "../index/history-index.ts";
 import { copies, journal } from "../worker/link.ts";
 import type { Stores } from "./stores.ts";
+import { directoryGone, factsOf, isWorthListing, obstacleTo } from "./thread-facts.ts";
 
 /** A batch takes a few milliseconds of the daemon's main thread. */
 const batchSize = 50;
-const directoryGone = "Its directory no longer exists.";
 
-export interface SyncDeps extends Pick<Services, "db" | "threads"> {
+interface Parts {
   index: HistoryIndex;
   stores: Stores;
   archive: Archive;
   /** The index holds a conversation that was deleted, or lacks one that was deleted and taken up again. */
-  forget(conversation: IndexedConversation, options: { undo: boolean }): void;
+  forget(conversation: IndexedConversation, undo: boolean): void;
 }
 
 /** Makes the threads say what the index does. */
 export class ThreadSync {
   private missingDirectories: Set<string> | undefined;
 
-  constructor(private readonly deps: SyncDeps) {}
+  constructor(
+    private readonly deps: Pick<Services, "db" | "threads">,
+    private readonly parts: Parts,
+  ) {}
 
   /** Applies the next few changes, in one transaction with the position. Returns whether that was all. */
   step(): boolean {
-    const { db, index } = this.deps;
+    const { db } = this.deps;
+    const { index } = this.parts;
     const { id } = index;
     const position = db.get<{ revision: number }>("SELECT revision FROM history_position WHERE index_id = ?", id);
     const changed = index.changedSince(position?.revision ?? 0, batchSize);
@@ -44,7 +48,8 @@ export class ThreadSync {
 
   /** Once all is indexed: finds what an index that was built anew, or a daemon that was killed, left undone. */
   sweep(): void {
-    const { db, index, threads, archive } = this.deps;
+    const { db, threads } = this.deps;
+    const { index, archive } = this.parts;
     const present = index.presentIds();
     const rows = db.all<{ key: string; id: string; archived: number }>(
       "SELECT key, native_id AS id, archived FROM threads WHERE archived OR key NOT IN (SELECT thread FROM thread_homes)",
@@ -73,79 +78,67 @@ export class ThreadSync {
 
   /** `isIndexed`: a conversation that the index has never heard of does not exist. */
   reflect(thread: ThreadRecord, { isIndexed = false } = {}): void {
-    const { index, threads, archive, forget } = this.deps;
+    const { index, archive, forget } = this.parts;
     const known = thread.nativeId ? index.find(thread.agent, thread.nativeId) : [];
     const source = known.find(({ status }) => status === "present");
     const forgotten = known.find(({ status }) => status === "forgotten");
-    if (forgotten) forget(forgotten, { undo: true });
-    const isGone =
-      !source && !forgotten && (known.length > 0 || (isIndexed && (thread.discovered || archive.has(thread.key))));
-    if (isGone && thread.discovered && !thread.archived && !thread.title && !archive.has(thread.key)) {
+    const shouldBeKnown = isIndexed && (thread.discovered || archive.has(thread.key));
+    if (source) this.reflectSource(thread, source);
+    else if (forgotten) forget(forgotten, true);
+    else this.reflectAbsence(thread, known.length > 0 || shouldBeKnown ? "gone" : "unknown");
+  }
+
+  private reflectSource(thread: ThreadRecord, source: IndexedConversation): void {
+    const { threads } = this.deps;
+    if (!isWorthListing(source.summary) && this.isUntouched(thread)) {
       threads.remove(thread.key);
       return;
     }
-    const patch = source ? this.factsOf(thread, source) : {};
-    if (!isLive(thread)) patch.notResumable = obstacleTo(thread, { isGone, isKnown: source !== undefined || isGone });
-    const updated = threads.update(thread.key, patch);
-    if (source && updated.archived) archive.keepSoon(updated, source);
+    const patch = factsOf(thread, source.summary);
+    if (!isLive(thread)) {
+      const archived = source.summary.archived === true;
+      if (this.archivedByAgent(thread, archived)) patch.archived = archived;
+      patch.notResumable = obstacleTo(thread, "present");
+    }
+    if (threads.update(thread.key, patch).archived) this.parts.archive.keepSoon(thread, source);
+  }
+
+  private reflectAbsence(thread: ThreadRecord, source: "gone" | "unknown"): void {
+    const { threads } = this.deps;
+    if (source === "gone" && this.isUntouched(thread)) threads.remove(thread.key);
+    else if (!isLive(thread)) threads.update(thread.key, { notResumable: obstacleTo(thread, source) });
+  }
+
+  /** Whether it is only a mirror of the agent's store, with nothing of the user's in it. */
+  private isUntouched({ key, discovered, archived, title }: ThreadRecord): boolean {
+    return discovered === true && !archived && !title && !this.parts.archive.has(key);
   }
 
   private apply(conversation: IndexedConversation): void {
-    const { threads, stores, forget } = this.deps;
-    const { reader, nativeId, status, summary } = conversation;
+    const { threads } = this.deps;
+    const { store, reader, nativeId, status, summary } = conversation;
     if (reader === copies || reader === journal) return;
     const thread = threads.byNativeId(reader, nativeId);
-    if (thread) {
-      this.reflect(thread);
-    } else if (status === "present" && threads.wasDeleted(reader, nativeId)) {
-      forget(conversation, { undo: false });
-    } else if (
-      summary.cwd?.startsWith("/") &&
-      summary.firstPrompt &&
-      !summary.hidden &&
-      stores.discovers(conversation.store)
-    ) {
-      this.discover(conversation, normalizeDirectory(summary.cwd));
-    }
+    if (thread) this.reflect(thread);
+    else if (status === "present" && threads.wasDeleted(reader, nativeId)) this.parts.forget(conversation, false);
+    else if (isWorthListing(summary) && this.parts.stores.discovers(store)) this.discover(conversation, summary.cwd);
   }
 
-  private discover(source: IndexedConversation, cwd: string): void {
-    const { threads, archive } = this.deps;
+  private discover(source: IndexedConversation, directory: string): void {
+    const { threads } = this.deps;
     const { reader, nativeId, summary } = source;
     // A thread keeps its key if its first conversation never began, so the key may be taken.
     const key = threads.find(`${reader}:${nativeId}`) ? `${reader}:${nativeId}-${source.id}` : `${reader}:${nativeId}`;
-    const blank = newRecord(key, cwd, projectOf(cwd), "terminal");
+    const cwd = normalizeDirectory(directory);
+    const blank = { ...newRecord(key, cwd, projectOf(cwd), "terminal"), nativeId, discovered: true };
+    const archived = summary.archived === true;
     const thread = threads.create({
       ...blank,
-      ...this.describe({ ...blank, discovered: true }, source),
-      nativeId,
-      discovered: true,
-      archived: summary.archived === true,
-      notResumable: isDirectory(cwd) ? undefined : directoryGone,
+      ...factsOf(blank, summary),
+      archived,
+      notResumable: obstacleTo(blank, "present"),
     });
-    if (!thread.archived) return;
-    this.archivedByAgent(thread, true);
-    archive.keepSoon(thread, source);
-  }
-
-  private factsOf(thread: ThreadRecord, source: IndexedConversation): ThreadPatch {
-    const facts = this.describe(thread, source);
-    const archived = source.summary.archived === true;
-    return !isLive(thread) && this.archivedByAgent(thread, archived) ? { ...facts, archived } : facts;
-  }
-
-  private describe(thread: ThreadRecord, { summary }: IndexedConversation): ThreadPatch {
-    const {
-      title,
-      firstPrompt = thread.firstPrompt,
-      branch,
-      createdAt = thread.createdAt,
-      updatedAt = createdAt,
-    } = summary;
-    const texts = { agentTitle: title ?? thread.agentTitle, firstPrompt };
-    if (thread.discovered) return { ...texts, branch, createdAt, lastActivityAt: updatedAt };
-    // It may have gone on outside agentd.
-    return isLive(thread) || updatedAt < thread.lastActivityAt ? texts : { ...texts, lastActivityAt: updatedAt };
+    if (archived) this.reflectSource(thread, source);
   }
 
   /** Stores what the agent says, and returns whether that is news. */
@@ -155,13 +148,4 @@ export class ThreadSync {
       : "DELETE FROM archived_by_agent WHERE thread = ?";
     return this.deps.db.run(sql, key).changes > 0;
   }
-}
-
-function obstacleTo(
-  thread: ThreadRecord,
-  { isGone, isKnown }: { isGone: boolean; isKnown: boolean },
-): string | undefined {
-  if (isGone && (thread.discovered || thread.hadTurn)) return "The agent no longer has this conversation.";
-  if (!isDirectory(thread.cwd)) return directoryGone;
-  return isKnown || thread.notResumable === directoryGone ? undefined : thread.notResumable;
 }

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { relative } from "node:path";
 import { messageOf } from "@agentd/protocol";
 import type { Services } from "../../services.ts";
+import { Alarm } from "../../util/alarm.ts";
 import type { HistoryIndex, IndexedConversation } from "../index/history-index.ts";
 import type { HistoryReader } from "../reader.ts";
 import { Survey } from "../reading/survey.ts";
@@ -9,12 +10,14 @@ import { type Store, stampOf } from "../worker/link.ts";
 import { FolderWatcher } from "./folder-watcher.ts";
 import type { IndexerProcess } from "./indexer-process.ts";
 
-/** Gathers a burst of writes into one scan. */
-const gatherMs = 100;
+/** Gathers a burst of writes into one scan. A store that is slow to scan waits longer. */
+const shortestGatherMs = 100;
+const longestGatherMs = 800;
 /** With more changed files than this, a survey of the whole store is cheaper. */
 const mostPaths = 50;
 const firstRetryMs = 1000;
-const lastRetryMs = 5 * 60_000;
+/** After this, only a change or a request tries again. */
+const lastRetryMs = 64_000;
 
 export interface StoreDeps extends Pick<Services, "log"> {
   index: HistoryIndex;
@@ -27,10 +30,13 @@ export interface StoreDeps extends Pick<Services, "log"> {
 
 /** One store, scanned by the indexer whenever it changes. Without a reader it has to be told of changes. */
 export class WatchedStore {
-  private folders: string[] = [];
+  /** Those that are watched. */
+  folders: string[] = [];
   private scanProblems: string[] = [];
   private changed: Set<string> | "all" = new Set();
-  private timer: NodeJS.Timeout | undefined;
+  private readonly alarm = new Alarm(() => void this.flush());
+  private dueAt = Number.POSITIVE_INFINITY;
+  private gatherMs = shortestGatherMs;
   private scanning: Promise<void> = Promise.resolve();
   private retryMs = firstRetryMs;
   private closed = false;
@@ -47,14 +53,14 @@ export class WatchedStore {
   }
 
   /** Anything in it may have changed. */
-  touch(delayMs = gatherMs): void {
+  touch(delayMs = this.gatherMs): void {
     this.changed = "all";
     this.schedule(delayMs);
   }
 
   touchFile(path: string): void {
     if (this.changed !== "all" && this.changed.add(path).size > mostPaths) this.changed = "all";
-    this.schedule(gatherMs);
+    this.schedule(this.gatherMs);
   }
 
   /** Whether a source is just as it was read, asked of the file itself in case an event was missed. */
@@ -65,15 +71,15 @@ export class WatchedStore {
 
   /** Resolves once the indexer knows of every change that has been noticed. It never rejects. */
   flush(): Promise<void> {
-    clearTimeout(this.timer);
-    this.timer = undefined;
+    this.alarm.set(undefined);
+    this.dueAt = Number.POSITIVE_INFINITY;
     this.scanning = this.scanning.then(() => this.scan());
     return this.scanning;
   }
 
   close(): void {
     this.closed = true;
-    clearTimeout(this.timer);
+    this.alarm.set(undefined);
     this.watcher.close();
   }
 
@@ -81,11 +87,12 @@ export class WatchedStore {
     const change = this.reader?.changeAt(relative(this.store.home, path));
     if (change === "source") this.touchFile(path);
     else if (change === "store") this.touch();
-    else if (change === "running") this.schedule(gatherMs);
+    else if (change === "running") this.schedule(this.gatherMs);
   }
 
   private schedule(delayMs: number): void {
-    if (!this.closed) this.timer ??= setTimeout(() => this.flush(), delayMs).unref();
+    this.dueAt = Math.min(this.dueAt, Date.now() + delayMs);
+    if (!this.closed) this.alarm.set(this.dueAt);
   }
 
   private async scan(): Promise<void> {
@@ -101,8 +108,9 @@ export class WatchedStore {
       if (this.closed) return;
       this.report([`${this.store.home}: cannot be read (${messageOf(error)}); keeping what is known`]);
       // The end of a lock, or of a full disk, comes with no event.
-      this.touch(this.retryMs);
-      this.retryMs = Math.min(2 * this.retryMs, lastRetryMs);
+      if (this.retryMs <= lastRetryMs) this.schedule(this.retryMs);
+      this.retryMs *= 2;
+      this.changed = "all";
       this.watch();
     }
   }
@@ -113,7 +121,8 @@ export class WatchedStore {
       this.watch([]);
       if (!existsSync(store.home)) return;
     }
-    const { folders, problems } = await deps.indexer.call("scan", { store, paths, only: deps.only(store) });
+    const { folders, problems, tookMs } = await deps.indexer.call("scan", { store, paths, only: deps.only(store) });
+    this.gatherMs = Math.min(shortestGatherMs + 4 * tookMs, longestGatherMs);
     if (!folders) return;
     this.report(problems);
     if (this.watch(folders)) this.touch();

@@ -49,18 +49,20 @@ export class Indexer {
   scan({ store, paths, only }: Scan): Scanned {
     const reader = this.readerOf(store);
     const survey = new Survey();
+    const start = performance.now();
     const named = paths?.map((path) => reader.sourceAt?.(store.home, path, survey));
     const some = named?.every((source) => source !== undefined) ? named : undefined;
     const found = some ?? reader.sources(store.home, survey);
     const sources = only ? found.filter(({ idPrefix }) => only.some((id) => id.startsWith(idPrefix))) : found;
     const byName = new Map(sources.map((source) => [source.name, source]));
     this.enqueue(store, [...byName.values()]);
-    if (some) return { problems: survey.problems };
+    const scanned = { problems: survey.problems, tookMs: performance.now() - start };
+    if (some) return scanned;
     this.erase(
       "gone",
       this.known("store = ? AND status = 'present'", store.id).filter(({ name }) => !byName.has(name)),
     );
-    return { folders: [...survey.folders], problems: survey.problems };
+    return { ...scanned, folders: [...survey.folders] };
   }
 
   /** Puts one conversation ahead of all others, and says whether it has been read to its end. */
@@ -171,7 +173,10 @@ export class Indexer {
     if (rows.length === 0) return;
     const ids = new Set(rows.map(({ id }) => id));
     this.queue = this.queue.filter((job) => !ids.has(job.conversation));
+    // Deleted text should not linger in free pages.
+    this.db.exec("PRAGMA secure_delete = ON");
     for (const id of ids) this.change(id, (transcript) => transcript.erase(status));
+    this.db.exec("PRAGMA secure_delete = OFF; PRAGMA wal_checkpoint(TRUNCATE)");
   }
 
   private change<T>(conversation: number, work: (transcript: StoredTranscript) => T): T {

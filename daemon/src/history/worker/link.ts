@@ -24,6 +24,7 @@ export interface Scanned {
   /** Where changes will show. Absent if only some files were looked at. */
   folders?: string[];
   problems: string[];
+  tookMs: number;
 }
 
 export type IndexerMethod = "scan" | "finish" | "drop" | "forget" | "copy";
