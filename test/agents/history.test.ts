@@ -24,7 +24,6 @@ const agents = [
     headless: ["-p", "--", "headless"],
     write: (file_path) => ["Write", { file_path, content: "one\n" }],
     shell: (command) => ["Bash", { command }],
-    showsItIsRunning: true,
   },
   {
     id: "codex",
@@ -32,7 +31,6 @@ const agents = [
     headless: ["exec", "--skip-git-repo-check", "--", "headless"],
     write: (path) => ["exec_command", { cmd: patch(path) }],
     shell: (cmd) => ["exec_command", { cmd }],
-    showsItIsRunning: true,
   },
   {
     id: "copilot",
@@ -40,7 +38,6 @@ const agents = [
     headless: ["-s", "--prompt=headless"],
     write: (path) => ["create", { path, file_text: "one\n" }],
     shell: (command) => ["bash", { command, description: "Scripted command" }],
-    showsItIsRunning: true,
   },
   {
     id: "gemini",
@@ -60,7 +57,9 @@ const agents = [
 
 const patience = { timeout: 120_000, interval: 250 };
 
-describe.each(agents)("$id's own history", (agent) => {
+describe.each(agents)("The history of $id", (agent) => {
+  const showsOutside = process.platform === "linux" || !["gemini", "opencode"].includes(agent.id);
+
   test("is discovered, followed, read, searched and resumed", async () => {
     const { instance, model } = await withRealAgent(agent.id);
     const [program, place] = [join(instance.bin, agent.id), { cwd: instance.project, env: instance.env }];
@@ -86,7 +85,7 @@ describe.each(agents)("$id's own history", (agent) => {
     const follower = instance.spawn(["logs", "-f", key]);
     onTestFinished(() => follower.child.kill());
     await vi.waitFor(() => expect(follower.output.stdout).toContain("a.txt"), patience);
-    if (agent.showsItIsRunning) {
+    if (showsOutside) {
       expect(await instance.until(key, "working")).toMatchObject({ external: true });
       await expect(instance.call("thread/resume", { thread: key })).rejects.toMatchObject({
         code: "THREAD_LIVE_ELSEWHERE",
@@ -94,7 +93,7 @@ describe.each(agents)("$id's own history", (agent) => {
     }
     finishTurn();
     await vi.waitFor(() => expect(follower.output.stdout).toContain("All done"), patience);
-    if (agent.showsItIsRunning) await instance.until(key, "idle");
+    if (showsOutside) await instance.until(key, "idle");
     follower.child.kill();
     process.kill(-terminal.pty.pid, "SIGTERM");
     await terminal.exited;
@@ -149,6 +148,22 @@ test("a thread in a home of its own is read, though nothing else is discovered t
   await thread.finished(thread.firstPrompt);
   await instance.killDaemon();
   expect(await said(instance, thread.key)).toEqual([`user: ${prompt}`, "agent: From the other home"]);
+  expect(await listed(instance)).toEqual([thread.key]);
+});
+
+test("turns over both transports read as one conversation, each once", async () => {
+  const { instance, model, thread } = await converse("claude");
+  const expected = [];
+  for (const [n, to] of ["acp", "terminal", undefined].entries()) {
+    // Claude Code wraps a long paste in tags of its own.
+    const prompt = `${"one of many lines\n".repeat(8)}${model.say(`Reply ${n}`)}`;
+    await thread.turn(prompt);
+    expected.push(`user: ${prompt}`, `agent: Reply ${n}`);
+    if (to) await thread.call("thread/switchTransport", { to, env: instance.env });
+  }
+  const spoken = async () => (await said(instance, thread.key)).filter((line) => !line.startsWith("notice"));
+  await vi.waitFor(async () => expect(await spoken()).toEqual(expected), { timeout: 20_000, interval: 250 });
+  expect(await found(instance, "reply")).toEqual([thread.key]);
   expect(await listed(instance)).toEqual([thread.key]);
 });
 

@@ -19,6 +19,8 @@ export interface HistoryReader extends StoreReader {
   changeAt(path: string): Change | undefined;
   /** The conversations that some process has open now. `watched` are the folders that the last survey named. */
   running?(home: string, watched?: string[]): Running[];
+  /** For an agent whose store does not tell that: the name by which its processes are known. */
+  program?: string;
   /** The agent's own archive, where it has one. */
   setArchived?(nativeId: string, archived: boolean, place: Place & { executable: string }): Promise<void>;
 }

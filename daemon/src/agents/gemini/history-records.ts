@@ -47,15 +47,18 @@ function readPatch(patch: Json, transcript: Transcript): void {
 
 /** A message is written again, whole, each time that it changes. */
 function readMessage(message: Json, transcript: Transcript): void {
+  const { summary } = transcript;
   const id = text(message.id);
   const at = time(message.timestamp);
   const said = { id: `${id}/text`, at, text: spoken(message.displayContent ?? message.content) };
   switch (id && message.type) {
     case "user":
-      if (!/^<(session_context|state_snapshot|hook_context)>/.test(said.text))
-        transcript.put({ kind: "user", ...said });
+      if (!said.text || /^<(session_context|state_snapshot|hook_context)>/.test(said.text)) break;
+      summary.activity = { state: "working" };
+      transcript.put({ kind: "user", ...said });
       break;
     case "gemini":
+      summary.activity = { state: objects(message.toolCalls).length > 0 ? "working" : "idle" };
       for (const [index, { subject, description }] of objects(message.thoughts).entries()) {
         const thought = texts([subject, description]).join(": ");
         transcript.put({ kind: "thought", id: `${id}/thought-${index}`, at, text: thought });
@@ -66,10 +69,12 @@ function readMessage(message: Json, transcript: Transcript): void {
       }
       break;
     case "error":
+      summary.activity = { state: "idle" };
       transcript.put({ kind: "error", ...said });
       break;
     case "info":
     case "warning":
+      if (said.text.startsWith("Request cancelled")) summary.activity = { state: "idle" };
       transcript.put({ kind: "notice", ...said });
       break;
     default:

@@ -30,6 +30,8 @@ export const history: HistoryReader = {
     return /^(projects\.json|tmp\/[^/]+)$/.test(path) ? "store" : undefined;
   },
 
+  program: "gemini",
+
   read({ path }, transcript) {
     const done = path.endsWith(".json") ? readDocument(path, transcript) : readJsonLines(path, transcript, readRecord);
     const { summary, memo } = transcript;
@@ -58,7 +60,7 @@ function sourceOf(path: string, cwd: string | undefined, survey: Survey): Source
  * A headless run's chat looks like any other, but is missing from the project's log of what was typed.
  * After `/clear` that log keeps the old id, so the prompt's text counts too. Without a log there is no telling.
  */
-function isHeadless(path: string, { id, firstPrompt = "" }: Summary): boolean {
+export function isHeadless(path: string, { id, firstPrompt = "" }: Summary): boolean {
   const typed = objects(parseJson(new Survey().read(join(dirname(dirname(path)), "logs.json"))));
   const opening = firstPrompt.slice(0, 20);
   return typed.length > 0 && !typed.some((entry) => entry.sessionId === id || text(entry.message)?.includes(opening));

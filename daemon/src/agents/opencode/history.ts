@@ -30,6 +30,8 @@ export const history: HistoryReader = {
 
   changeAt: (path) => (/^opencode\.db(-wal|-journal)?$/.test(path) ? "store" : undefined),
 
+  program: "opencode",
+
   read: ({ path, name }, transcript) => withDatabase(path, (db) => readSession(db, name, transcript)),
 };
 

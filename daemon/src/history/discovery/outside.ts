@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { isLive } from "@agentd/protocol";
 import { processTable } from "../../runner/processes/table.ts";
 import type { Services } from "../../services.ts";
@@ -5,6 +6,7 @@ import type { ThreadPatch, ThreadRecord } from "../../threads/record.ts";
 import { Alarm } from "../../util/alarm.ts";
 import type { HistoryIndex } from "../index/history-index.ts";
 import type { Running } from "../reader.ts";
+import { type AgentProcess, processesOf } from "./agent-processes.ts";
 import type { WatchedStore } from "./watched-store.ts";
 
 /** A process that is not our child can be killed without any event. This runs only while there is one to lose. */
@@ -12,9 +14,12 @@ const checkMs = 1500;
 
 const atRest: ThreadPatch = { external: undefined, state: "stopped", stateSource: undefined, waitingFor: undefined };
 
+type Holder = Pick<Running, "pid" | "activity">;
+
 /** Marks the threads whose conversation is open in a process that agentd did not start. */
 export class Outside {
   private readonly running = new Map<string, { agent: string; open: Running[] }>();
+  private readonly processes = new Map<string, AgentProcess[]>();
   private readonly alarm: Alarm;
 
   /** `recheck` is to lead to `apply`. */
@@ -27,7 +32,9 @@ export class Outside {
   }
 
   look({ store, reader, folders }: WatchedStore): void {
-    if (reader?.running) this.running.set(store.id, { agent: store.reader, open: reader.running(store.home, folders) });
+    if (!reader || !existsSync(store.home)) return;
+    if (reader.running) this.running.set(store.id, { agent: store.reader, open: reader.running(store.home, folders) });
+    if (reader.program) this.processes.set(store.reader, processesOf(reader.program));
   }
 
   apply(): void {
@@ -35,12 +42,18 @@ export class Outside {
     const active = threads.select("WHERE state IN ('starting', 'idle', 'working', 'waiting', 'restarting')");
     const ours = new Set(active.filter(isLive).map(({ pid }) => pid));
     const marked = new Set<string>();
+    const mark = (thread: ThreadRecord | undefined, holder: Holder): void => {
+      if (!thread || isLive(thread) || !isStranger(holder.pid, ours)) return;
+      threads.update(thread.key, this.stateOf(thread, holder));
+      marked.add(thread.key);
+    };
     for (const { agent, open } of this.running.values()) {
-      for (const running of open) {
-        const thread = threads.byNativeId(agent, running.nativeId);
-        if (!thread || isLive(thread) || !isStranger(running.pid, ours)) continue;
-        threads.update(thread.key, this.stateOf(thread, running));
-        marked.add(thread.key);
+      for (const running of open) mark(threads.byNativeId(agent, running.nativeId), running);
+    }
+    for (const [agent, processes] of this.processes) {
+      // The latest first, as it has the fewest conversations to choose from.
+      for (const found of processes.toSorted((a, b) => b.startedAt.localeCompare(a.startedAt))) {
+        mark(this.threadOf(agent, found, marked), found);
       }
     }
     for (const { key, external } of active) if (external && !marked.has(key)) threads.update(key, atRest);
@@ -51,8 +64,27 @@ export class Outside {
     this.alarm.set(undefined);
   }
 
-  private stateOf({ agent }: ThreadRecord, { nativeId, pid, activity }: Running): ThreadPatch {
-    const now = activity ?? this.index.find(agent, nativeId)[0]?.summary.activity ?? { state: "idle" };
+  /** The conversation that has moved last in the process's directory since it began, else the one that it was started on. */
+  private threadOf(
+    agent: string,
+    { cwd, startedAt, words }: AgentProcess,
+    taken: Set<string>,
+  ): ThreadRecord | undefined {
+    const { threads } = this.deps;
+    const moved = threads
+      .select(
+        "WHERE cwd = ? AND last_activity_at >= ? AND agent = ? ORDER BY last_activity_at DESC",
+        cwd,
+        startedAt,
+        agent,
+      )
+      .find(({ key, discovered }) => discovered && !taken.has(key));
+    const named = "WHERE native_id IN (SELECT value FROM json_each(?)) AND agent = ?";
+    return moved ?? threads.select(named, JSON.stringify(words), agent)[0];
+  }
+
+  private stateOf({ agent, nativeId }: ThreadRecord, { pid, activity }: Holder): ThreadPatch {
+    const now = activity ?? this.index.present(agent, nativeId)?.summary.activity ?? { state: "idle" };
     return {
       external: true,
       state: now.state,

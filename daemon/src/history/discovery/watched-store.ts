@@ -35,7 +35,7 @@ export class WatchedStore {
   private scanProblems: string[] = [];
   private changed: Set<string> | "all" = new Set();
   private readonly alarm = new Alarm(() => void this.flush());
-  private dueAt = Number.POSITIVE_INFINITY;
+  private dueAt: number | undefined;
   private gatherMs = shortestGatherMs;
   private scanning: Promise<void> = Promise.resolve();
   private retryMs = firstRetryMs;
@@ -71,8 +71,9 @@ export class WatchedStore {
 
   /** Resolves once the indexer knows of every change that has been noticed. It never rejects. */
   flush(): Promise<void> {
+    if (this.dueAt === undefined && this.changed !== "all") return this.scanning;
+    this.dueAt = undefined;
     this.alarm.set(undefined);
-    this.dueAt = Number.POSITIVE_INFINITY;
     this.scanning = this.scanning.then(() => this.scan());
     return this.scanning;
   }
@@ -91,7 +92,7 @@ export class WatchedStore {
   }
 
   private schedule(delayMs: number): void {
-    this.dueAt = Math.min(this.dueAt, Date.now() + delayMs);
+    this.dueAt = Math.min(this.dueAt ?? Number.POSITIVE_INFINITY, Date.now() + delayMs);
     if (!this.closed) this.alarm.set(this.dueAt);
   }
 
