@@ -73,7 +73,7 @@ test("a diff is red and green, and long output folds to its end", () => {
   const item = {
     kind: "tool",
     title: "Edit",
-    status: "completed",
+    status: "failed",
     output,
     diffs: [{ path: "f", oldText: "a\n", newText: "b\n" }],
   };

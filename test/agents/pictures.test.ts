@@ -53,12 +53,14 @@ test("top shows what Claude Code asks, among other threads, and approves it", as
   }
   const server = await instance.start({ agent: "shell", cwd: api, prompt: "node server.js" });
   await instance.until(server.key, "working");
-  replies.push(calls("Bash", { command: "rm -r node_modules/.cache", description: "Clear the stale build cache" }));
+  replies.push(
+    calls("Bash", { command: "npm install --save-dev typescript", description: "Add the missing compiler" }),
+  );
   const title = "Fix the failing build";
-  const { key } = await instance.start({ agent: "claude", title, prompt: title });
+  const { key } = await instance.start({ agent: "claude", title, prompt: title, size: { columns: 110, rows: 26 } });
   await instance.until(key, "waiting", { timeout: 120_000 });
 
-  const top = ctlInTerminal(instance, ["top"], { columns: 100, rows: 26 });
+  const top = ctlInTerminal(instance, ["top"], { columns: 110, rows: 24 });
   expect(await top.sees("Do you want to proceed?")).toMatch(/❯ ◆ waiting +claude +Fix the failing build +permission/);
   save("top.svg", top);
   top.type("y");
@@ -76,20 +78,18 @@ test("the conversation view shows Claude Code's edit and asks for its command", 
     {
       content:
         "The loop began at index **1**, so `total` skipped the first item. Now:\n\n```js\ntotal([{ price: 5 }, { price: 7 }]); // 12\n```",
+      ...calls("Bash", { command: 'git commit -am "Count the first item"', description: "Commit the fix" }),
     },
-    calls("Bash", { command: 'git commit -am "Count the first item"', description: "Commit the fix" }),
   );
   const args = ["new", "--acp", "--title", "Cart total is too low", "The cart total is too low. Find out why."];
-  const view = ctlInTerminal(instance, args, { columns: 100, rows: 44 });
+  const view = ctlInTerminal(instance, args, { columns: 100, rows: 32 });
   await view.sees(/\+ +for \(let i = 0.*y allow/s, { timeout: 120_000 });
   view.type("y");
   await view.sees(/┃ .*node -p/);
   await instance.json(["approve", "."]);
-  await view.sees(/skipped the first item.*○ idle/s);
+  await view.sees(/skipped the first item.*┃ [^\n]*git commit/s);
   expect(readFileSync(file, "utf8")).toContain("let i = 0");
 
-  view.type("Commit it.\r");
-  await view.sees(/┃ .*git commit/);
   view.type("Then add a test for an empty cart.\r");
   await view.sees(/queued › Then add.*y allow/s);
   save("conversation.svg", view);

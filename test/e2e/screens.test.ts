@@ -59,13 +59,13 @@ test("the conversation view shows a turn, queues input and follows a switch to t
   const instance = createInstance(settings);
   const view = ctlInTerminal(instance, ["new", "--acp", "tour"], { rows: 50 });
   const screen = await view.sees(/The loop began at 1:.*○ idle/s);
-  expect(screen).toMatch(/scripted · ask · small/);
+  expect(screen).toMatch(/scripted · model small · mode ask/);
   expect(screen).toMatch(/╭ ✓ Run the tests npm test\n│ 1 failed\n╰ 11 passed/);
   expect(screen).toContain("▸ Thought");
   view.type("\x14");
   await view.sees("▾ Thought");
   view.type("\x1b[Z");
-  await view.sees("scripted · code · small");
+  await view.sees("mode code");
 
   view.type(`until ${join(instance.dir, "go")}\rafterwards\r`);
   await view.sees("queued › afterwards");

@@ -65,14 +65,19 @@ const statusMarks: Record<Item<"tool">["status"], string> = {
   cancelled: style.dim("×"),
 };
 
-function toolCard({ title, target = "", status, output = "", diffs = [] }: Item<"tool">, look: Look): string[] {
+function toolCard(tool: Item<"tool">, look: Look): string[] {
+  const { title, target = "", status, toolKind, output = "", diffs = [] } = tool;
+  // Of a read or an edit that went well, the output is only the file or a receipt.
+  const isRoutine = look.folded && status === "completed" && (toolKind === "read" || diffs.length > 0);
   const heading = [
     statusMarks[status] ?? "?",
     style.bold(oneLine(title)),
-    !title.includes(target) && diffs.length === 0 && (/^\/\S+$/.test(target) ? style.dim(homePath(target)) : safe(target).trim()),
+    !title.includes(target) &&
+      diffs.length === 0 &&
+      (/^\/\S+$/.test(target) ? style.dim(homePath(target)) : safe(target).trim()),
     status !== "completed" && style.dim(`(${status})`),
   ];
-  const body = [...diffs.flatMap((diff) => diffLines(diff, look)), ...lastLines(output, look)];
+  const body = [...diffs.flatMap((diff) => diffLines(diff, look)), ...(isRoutine ? [] : lastLines(output, look))];
   return card(heading.filter(Boolean).join(" "), body, look);
 }
 

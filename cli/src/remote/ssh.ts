@@ -9,6 +9,11 @@ import { shellQuote } from "../render/words.ts";
 const sshFailed = 255;
 const commandNotFound = 127;
 const longestComplaint = 1000;
+/**
+ * For a connection that dropped in mid-attach, when the other end could not clean up: keyboard flags on both screens,
+ * the alternate screen, mouse and focus reports, wrapping, the cursor and colours. None of it moves the cursor.
+ */
+const resetModes = "\x1b[<99u\x1b[?1047l\x1b[<99u\x1b[>4m\x1b[?1000;1002;1003;1004;1006;1007;2004l\x1b[?7;25h\x1b[0m";
 
 /** Runs agentctl on another machine, which supplies the daemon, the paths and the environment. */
 export async function runOnHost(cli: Cli, host: string, args: string[]): Promise<void> {
@@ -30,6 +35,7 @@ export async function runOnHost(cli: Cli, host: string, args: string[]): Promise
     throw new AgentdError("HOST_UNREACHABLE", `ssh cannot be run (${messageOf(error)}). Install the OpenSSH client.`);
   });
   if (code === sshFailed) {
+    if (cli.interactive) process.stdout.write(resetModes);
     const reason = oneLine(complaint.trim().split("\n").at(-1) ?? "").replace(/\.$/, "") || "ssh gave no reason";
     throw new AgentdError("HOST_UNREACHABLE", `Cannot reach ${host} (${reason}). Check that "ssh ${host}" works.`);
   }

@@ -1,4 +1,4 @@
-import { isLive, type Thread, type ThreadState } from "@agentd/protocol";
+import type { Thread, ThreadState } from "@agentd/protocol";
 import { oneLine } from "./safe.ts";
 import { type Paint, style } from "./style.ts";
 
@@ -53,7 +53,7 @@ export function remarks(thread: Thread): string[] {
     waitingFor && style.yellow(`${waitingFor.kind}: ${oneLine(waitingFor.summary)}`),
     state === "failed" && exit && style.red(oneLine(exit.reason)),
     endedBadly && style.red(`turn ${lastTurn.outcome}`),
-    unseen && isLive(thread) && style.green("new result"),
+    unseen && style.green("new result"),
     waitingInLine > 0 && style.dim(`${waitingInLine} queued`),
     external && style.dim("outside agentd"),
     worktree && branch && style.magenta(oneLine(branch)),

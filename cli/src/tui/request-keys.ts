@@ -2,7 +2,7 @@ import type { Client, Thread } from "@agentd/protocol";
 import type { Key } from "./keyboard.ts";
 import type { Status } from "./status.ts";
 
-/** A key that is held down or bounces must not also answer the request after the one it was meant for. */
+/** A double tap must not also answer the request after the one it was meant for. */
 const repeatMs = 250;
 
 /** `y`, `!` and `n` answer a permission request: the one on the screen, never a newer one. */

@@ -58,7 +58,11 @@ export function drawView(view: ViewState, { columns, rows }: TerminalSize): Fram
 
 function header(thread: Thread, columns: number): string {
   const { agent, mode, model, usage } = thread;
-  const facts = oneLine([agent, mode, model, usage && usageSummary(usage)].filter(Boolean).join(" · "));
+  const facts = oneLine(
+    [agent, model && `model ${model}`, mode && `mode ${mode}`, usage && usageSummary(usage)]
+      .filter(Boolean)
+      .join(" · "),
+  );
   return style.inverse(spread(` ${style.bold(titleOf(thread))}`, `${facts} `, columns));
 }
 
