@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { spawn } from "node-pty";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -168,6 +168,26 @@ describe("claude", () => {
     await thread.asks("second");
   });
 
+  test("approves a plan without approving the edits that follow", async () => {
+    const { instance, model, thread } = await converse("claude", { args: ["--permission-mode", "plan"] });
+    const plan = model.script((step) => {
+      // The first call fails, and says where the plan belongs.
+      if (step === 1) writeFileSync(/\/\S+\.md/.exec(model.lastToolResult)[0], "1. Think\n2. Write\n");
+      return step < 2
+        ? { toolCalls: [{ name: "ExitPlanMode", arguments: '{"plan":"Think"}' }] }
+        : { content: "Planned" };
+    });
+    instance.write("home/.claude/plans/.keep", "");
+    const planning = await thread.send(plan);
+    expect((await thread.until("waiting")).waitingFor.kind).toBe("permission");
+    await thread.call("thread/approve");
+    await thread.finished(planning);
+    await thread.send(
+      model.call({ name: "Write", input: { file_path: join(instance.project, "asked"), content: "" } }),
+    );
+    await thread.asks("asked");
+  });
+
   test("shows the start-up dialogs that it does not report", async () => {
     const { instance, model } = await withRealAgent("claude", {
       env: { ANTHROPIC_API_KEY: "made-up-key-of-some-length" },
@@ -193,6 +213,34 @@ describe("claude", () => {
 });
 
 describe("codex", () => {
+  test("resumes a conversation that began with a stored key, after the key has gone", async () => {
+    const { instance, model } = await withRealAgent("codex");
+    const config = readFileSync(join(instance.home, ".codex/config.toml"), "utf8");
+    instance.write(
+      "home/.codex/config.toml",
+      config.replace(/^model_provider =.*/m, `openai_base_url = "${model.url}/v1"`),
+    );
+    await instance.call("key/set", { agent: "codex", key: "made-up-stored-key" });
+    const thread = await Conversation.start(instance, { agent: "codex", prompt: model.say("With the key") });
+    await thread.finished(thread.firstPrompt);
+    await thread.call("thread/stop");
+
+    await instance.json(["key", "remove", "codex", "--yes"]);
+    instance.write("home/.codex/auth.json", JSON.stringify({ auth_mode: "apikey", OPENAI_API_KEY: "made-up-login" }));
+    await thread.turn(model.say("With the login"));
+    expect(model.turns.at(-1).text).toContain("With the key");
+  });
+
+  test("says which file a patch is for", async () => {
+    const { instance, model, thread } = await converse("codex", { args: ["--sandbox", "read-only"] });
+    const cmd = "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: patched.txt\n+1. No\n*** End Patch\nEOF";
+    const prompt = await thread.send(model.call({ name: "exec_command", input: { cmd } }));
+    expect((await thread.asks("patched.txt")).kind).toBe("permission");
+    await thread.call("thread/approve");
+    await thread.finished(prompt);
+    expect(existsSync(join(instance.project, "patched.txt"))).toBe(true);
+  });
+
   test("waits for a login at its sign-in screen", async () => {
     const { instance } = await withRealAgent("codex");
     const offline = "check_for_update_on_startup = false\nanalytics.enabled = false\nfeatures.plugins = false\n";

@@ -1,4 +1,3 @@
-import { expect } from "vitest";
 import { withRealAgent } from "./harness.ts";
 
 const patience = { timeout: 60_000 };
@@ -61,7 +60,7 @@ export class Conversation {
 
   async finished(prompt) {
     const { state, error } = await this.ended(prompt);
-    expect(state, `${error}\n${await this.screen()}`).toBe("finished");
+    if (state !== "finished") await this.#explained(Promise.reject(new Error(`The prompt ${state}: ${error}`)));
   }
 
   async screen() {

@@ -23,6 +23,8 @@ export const claude: BuiltInAgent = {
     acpCommand: "claude-agent-acp",
     keyVariable: "ANTHROPIC_API_KEY",
     keyUrl: "https://console.anthropic.com/settings/keys",
+    keyCaution:
+      "In the terminal, Claude Code asks once whether to use the key. It shows the last 20 characters, and keeps them in ~/.claude.json.",
   },
   capabilities: { supportsActivityDetection: true, supportsYolo: true, supportsModel: true, supportsProfile: true },
   overrides: {

@@ -4,6 +4,7 @@ import type { Command, HeadlessRequest, LaunchRequest, Place } from "../behaviou
 import { hasOption, mergeArguments } from "../common/arguments.ts";
 import { withPrompt } from "../common/first-prompt.ts";
 import { findExecutable } from "../executables.ts";
+import { keyArguments, withoutSnapshot } from "./stored-key.ts";
 
 const bypass = "--dangerously-bypass-approvals-and-sandbox";
 /** The only place where Codex gives its id before the first turn. */
@@ -17,8 +18,9 @@ export async function command(request: LaunchRequest): Promise<Command> {
   const lacks = (option: string): boolean => help !== undefined && !help.includes(option);
   const yoloFlag = lacks("--yolo") && lacks(bypass) && !lacks("--full-auto") ? "--full-auto" : "--yolo";
 
+  const forKey = await keyArguments(request.env, mode === "resume" ? request.nativeId : undefined);
   const args = mergeArguments(
-    [...idInTitle, ...request.args],
+    [...idInTitle, ...forKey, ...request.args],
     [
       // Codex's shared server would run the turns in another thread's environment, and go on after this one has ended.
       { names: ["--no-daemon"], on: !lacks("--no-daemon") && !hasOption(request.args, "--remote") },
@@ -40,7 +42,7 @@ function conversation({ mode, nativeId }: LaunchRequest): string[] {
 export function headlessCommand({ definition, prompt, model }: HeadlessRequest): Command {
   const apart = ["exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"];
   const withoutTools = toolFeatures.flatMap((feature) => ["-c", `features.${feature}=false`]);
-  const args = mergeArguments([...apart, ...withoutTools], [{ names: ["--model"], value: model }]);
+  const args = mergeArguments([...apart, ...withoutTools, ...withoutSnapshot], [{ names: ["--model"], value: model }]);
   return withPrompt(definition.executable ?? "codex", args, prompt);
 }
 

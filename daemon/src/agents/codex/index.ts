@@ -21,6 +21,8 @@ export const codex: BuiltInAgent = {
     acpCommand: "codex-acp",
     keyVariable: "CODEX_API_KEY",
     keyUrl: "https://platform.openai.com/api-keys",
+    keyCaution:
+      'Terminal threads begun with this key record "agentd" as their model provider. To resume one outside agentd, define [model_providers.agentd] in config.toml.',
   },
   capabilities: { supportsActivityDetection: true, supportsYolo: true, supportsModel: true },
   overrides: {

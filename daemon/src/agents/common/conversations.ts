@@ -32,19 +32,22 @@ export async function latestInStore(
   const names = [cwd, await realpath(cwd).catch(() => cwd)];
   const sources = history.sources(history.home(env), new Survey()).filter(({ facts }) => !facts?.archived);
   for (const { path, idPrefix } of sources.sort((a, b) => b.modifiedMs - a.modifiedMs)) {
-    const origin = await originOf(path, readOrigin).catch(() => undefined);
+    const origin = await findInHead(path, readOrigin);
     if (origin?.interactive && names.includes(origin.cwd)) return idPrefix;
   }
   return undefined;
 }
 
-async function originOf(path: string, readOrigin: OriginReader): Promise<ReturnType<OriginReader>> {
+/** What `read` first makes of a record at the start of a transcript. */
+export async function findInHead<T>(path: string, read: (record: Json) => T | undefined): Promise<T | undefined> {
   const input = createReadStream(path, { end: headBytes });
   try {
     for await (const line of createInterface({ input })) {
-      const origin = readOrigin(object(parseJson(line)));
-      if (origin) return origin;
+      const found = read(object(parseJson(line)));
+      if (found !== undefined) return found;
     }
+    return undefined;
+  } catch {
     return undefined;
   } finally {
     input.destroy();

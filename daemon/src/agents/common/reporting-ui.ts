@@ -76,7 +76,9 @@ function readReported(signals: Signals, looks: Looks): Reading | undefined {
   const { previous, quiet } = signals;
   const drawn = (screen && looks.dialog(screen)) ?? (previous?.waitingFor?.summary ? previous.waitingFor : undefined);
   const summary = drawn?.summary ?? (screen && quiet ? report.message : undefined);
-  return { ...reading, waitingFor: { ...reading.waitingFor, ...drawn, summary, ...looks.reported?.(report) } };
+  // To a report, the trust dialog is one more permission, and a notice is of no kind.
+  const kind = drawn && (drawn.kind === "trust" || !report.kind) ? drawn.kind : reading.waitingFor.kind;
+  return { ...reading, waitingFor: { ...drawn, kind, summary, ...looks.reported?.(report) } };
 }
 
 /** Agents also report `idle` before their input box is drawn, and while a picker covers it. */
@@ -113,16 +115,8 @@ function readUnreported(signals: Signals, looks: Looks): Reading | undefined {
 /** The last entry of the transcript above the input box: a line in the first column, and those indented below it. */
 export function lastEntry(screen: Screen): string {
   const above = screen.lines.slice(0, (readInputBox(screen)?.row ?? 1) - 1);
-  return oneLine(
-    above
-      .slice(
-        Math.max(
-          0,
-          above.findLastIndex((line) => /^[^\s\w]/.test(line)),
-        ),
-      )
-      .join(" "),
-  );
+  const start = above.findLastIndex((line) => /^[^\s\w]/.test(line));
+  return oneLine(above.slice(Math.max(0, start)).join(" "));
 }
 
 /** Whether the screen has moved on to another dialog than the one being answered. Only a drawn one has choices. */

@@ -1,0 +1,37 @@
+import { object, text } from "../../history/reading/json.ts";
+import { Survey } from "../../history/reading/survey.ts";
+import { hasStoredKey } from "../../secrets/keys.ts";
+import type { Env } from "../behaviour.ts";
+import { findInHead } from "../common/conversations.ts";
+import { history } from "./history.ts";
+import { setting } from "./login.ts";
+
+const provider = "agentd";
+
+/** Codex would write its whole environment, keys included, to `shell_snapshots`. */
+export const withoutSnapshot = ["-c", "features.shell_snapshot=false"];
+
+/** With its own provider, Codex's terminal UI takes no key from the environment, so a stored key gets one that does. */
+export async function keyArguments(env: Env, resumedId?: string): Promise<string[]> {
+  if (!hasStoredKey(env)) return providerArguments(env, resumedId);
+  const usesOpenAi = (setting("model_provider", env) ?? "openai") === "openai";
+  return [...withoutSnapshot, ...(usesOpenAi ? ["-c", `model_provider="${provider}"`, ...defineProvider(env)] : [])];
+}
+
+/** A conversation keeps the provider that it began with, and Codex reopens it only where that is defined. */
+export async function providerArguments(env: Env, resumedId: string | undefined): Promise<string[]> {
+  const source =
+    resumedId && history.sources(history.home(env), new Survey()).find(({ idPrefix }) => idPrefix === resumedId);
+  const recorded =
+    source && (await findInHead(source.path, ({ payload }) => text(object(payload).model_provider) ?? ""));
+  return recorded === provider ? defineProvider(env) : [];
+}
+
+function defineProvider(env: Env): string[] {
+  const url = setting("openai_base_url", env) ?? env.OPENAI_BASE_URL;
+  const fields = hasStoredKey(env)
+    ? { env_key: "CODEX_API_KEY", base_url: url ?? "https://api.openai.com/v1" }
+    : { requires_openai_auth: true, ...(url && { base_url: url }) };
+  const table = Object.entries({ name: "OpenAI", ...fields }).map(([key, value]) => `${key}=${JSON.stringify(value)}`);
+  return ["-c", `model_providers.${provider}={${table.join(",")}}`];
+}
