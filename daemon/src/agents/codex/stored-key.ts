@@ -1,4 +1,4 @@
-import { object, text } from "../../history/reading/json.ts";
+import { object } from "../../history/reading/json.ts";
 import { Survey } from "../../history/reading/survey.ts";
 import { hasStoredKey } from "../../secrets/keys.ts";
 import type { Env } from "../behaviour.ts";
@@ -11,20 +11,24 @@ const provider = "agentd";
 /** Codex would write its whole environment, keys included, to `shell_snapshots`. */
 export const withoutSnapshot = ["-c", "features.shell_snapshot=false"];
 
-/** With its own provider, Codex's terminal UI takes no key from the environment, so a stored key gets one that does. */
+/**
+ * With its own provider, Codex's terminal UI takes no key from the environment, so a stored key gets one that does.
+ * A conversation stays with the provider that it began with, which must be defined even once the key is gone.
+ */
 export async function keyArguments(env: Env, resumedId?: string): Promise<string[]> {
-  if (!hasStoredKey(env)) return providerArguments(env, resumedId);
-  const usesOpenAi = (setting("model_provider", env) ?? "openai") === "openai";
-  return [...withoutSnapshot, ...(usesOpenAi ? ["-c", `model_provider="${provider}"`, ...defineProvider(env)] : [])];
+  const stored = hasStoredKey(env);
+  const usesOurs = resumedId
+    ? (await providerOf(resumedId, env)) === provider
+    : stored && (setting("model_provider", env) ?? "openai") === "openai";
+  return [
+    ...(stored ? withoutSnapshot : []),
+    ...(usesOurs ? ["-c", `model_provider="${provider}"`, ...defineProvider(env)] : []),
+  ];
 }
 
-/** A conversation keeps the provider that it began with, and Codex reopens it only where that is defined. */
-export async function providerArguments(env: Env, resumedId: string | undefined): Promise<string[]> {
-  const source =
-    resumedId && history.sources(history.home(env), new Survey()).find(({ idPrefix }) => idPrefix === resumedId);
-  const recorded =
-    source && (await findInHead(source.path, ({ payload }) => text(object(payload).model_provider) ?? ""));
-  return recorded === provider ? defineProvider(env) : [];
+async function providerOf(nativeId: string, env: Env): Promise<unknown> {
+  const source = history.sources(history.home(env), new Survey()).find(({ idPrefix }) => idPrefix === nativeId);
+  return source && (await findInHead(source.path, ({ payload }) => object(payload)))?.model_provider;
 }
 
 function defineProvider(env: Env): string[] {
