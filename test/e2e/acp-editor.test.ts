@@ -127,6 +127,7 @@ test("cancel, rejection, questions, and a request that is answered elsewhere", a
 
   await editor.prompt(sessionId, "permission rm a");
   expect(scriptedRecord(instance, "denied")).toMatchObject([{ command: "rm a" }]);
+  expect(permission.mock.calls[0][0].params.toolCall).toMatchObject({ kind: "execute" });
   await editor.prompt(sessionId, "question");
   expect(editor.said()).toBe("you chose Blue");
 
@@ -161,4 +162,22 @@ test("a terminal thread can be loaded, prompted and approved too", async () => {
   await editor.load(sessionId);
   expect(await editor.prompt(sessionId, "permission rm x")).toEqual({ stopReason: "end_turn" });
   expect(editor.said()).toContain("ran rm x");
+});
+
+test("loading replays a conversation of several pages, and starts no agent", async () => {
+  const instance = createInstance({ agents: [scriptedAcpAgent()] });
+  const { key } = await instance.start({ agent: "scripted", transport: "acp" });
+  const prompts = [];
+  while (!(await instance.call("conversation/read", { thread: key })).earlier) {
+    prompts.push(`tour ${prompts.length}`);
+    await converse(instance, key, prompts.at(-1));
+  }
+  await instance.call("thread/stop", { thread: key });
+
+  const editor = await openEditor(instance);
+  await editor.load(key);
+  expect(editor.said("user")).toBe(prompts.join(""));
+  expect(await instance.thread(key)).toMatchObject({ state: "stopped" });
+  await editor.prompt(key, "history");
+  expect(editor.said()).toContain(`prompts so far: ${prompts.length + 1}`);
 });

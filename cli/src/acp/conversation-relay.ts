@@ -1,3 +1,4 @@
+import type { ToolKind } from "@agentclientprotocol/sdk";
 import { type ConversationChange, type ConversationItem, messageOf } from "@agentd/protocol";
 import type { Bridge } from "./bridge.ts";
 import { Translator } from "./translator.ts";
@@ -6,6 +7,7 @@ import { Translator } from "./translator.ts";
 export class ConversationRelay {
   private readonly translator: Translator;
   private stream = new AbortController();
+  private closed = false;
   private lastStep: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -21,6 +23,7 @@ export class ConversationRelay {
    */
   catchUp(key: string, { attach = false, quietly = false }): Promise<void> {
     return this.inOrder(async () => {
+      if (this.closed) return;
       this.stream.abort();
       this.stream = new AbortController();
       const { signal } = this.stream;
@@ -37,8 +40,13 @@ export class ConversationRelay {
     return this.translator.expectEcho(text);
   }
 
+  toolKindOf(id: string | undefined): ToolKind {
+    return this.translator.toolKindOf(id);
+  }
+
   close(): void {
-    void this.inOrder(async () => this.stream.abort());
+    this.closed = true;
+    this.stream.abort();
   }
 
   private async keepUp(key: string, batches: AsyncIterable<ConversationChange[]>, signal: AbortSignal): Promise<void> {
@@ -65,7 +73,7 @@ export class ConversationRelay {
     const pages: ConversationItem[][] = [];
     let before: string | undefined;
     do {
-      const { items, earlier } = await this.bridge.client.request("conversation/read", { thread: key, before });
+      const { items, earlier } = await this.bridge.client.insist("conversation/read", { thread: key, before });
       pages.unshift(items);
       before = items.some(isKnown) ? undefined : earlier;
     } while (before);

@@ -1,4 +1,4 @@
-import { CreateElicitationResponse, type PermissionOption } from "@agentclientprotocol/sdk";
+import { CreateElicitationResponse, type PermissionOption, type ToolKind } from "@agentclientprotocol/sdk";
 import { hasCode, type WaitingFor } from "@agentd/protocol";
 import type { Bridge } from "./bridge.ts";
 
@@ -6,6 +6,8 @@ interface OpenRequest {
   sessionId: string;
   key: string;
   waitingFor: WaitingFor;
+  /** Editors approve some kinds unasked, and guess the kind from the title if none is given. */
+  toolKind: ToolKind;
   /** Aborts when the request is answered elsewhere or its turn ends. */
   signal: AbortSignal;
 }
@@ -29,23 +31,27 @@ export async function relayRequest(bridge: Bridge, request: OpenRequest): Promis
 
 async function askPermission(
   { client, editor }: Bridge,
-  { sessionId, key, waitingFor, signal }: OpenRequest,
+  { sessionId, key, waitingFor, toolKind, signal }: OpenRequest,
 ): Promise<void> {
   const { id, kind, summary, toolCall, canAlways = kind === "permission" } = waitingFor;
   const { outcome } = await editor.rpc.request(
     "session/request_permission",
     {
       sessionId,
-      toolCall: { toolCallId: toolCall ?? id, title: summary },
+      toolCall: { toolCallId: toolCall ?? id, title: summary, kind: toolKind },
       options: canAlways ? [allow, allowAlways, reject] : [allow, reject],
     },
     { cancellationSignal: signal },
   );
+  if (!toolCall) {
+    // The request stood in for a tool call, which the editor would show as pending for good.
+    await editor.update(sessionId, { sessionUpdate: "tool_call_update", toolCallId: id, status: "completed" });
+  }
   const chosen = outcome.outcome === "selected" ? outcome.optionId : undefined;
   const target = { thread: key, request: id };
-  if (chosen === allow.optionId) await client.request("thread/approve", target);
-  if (chosen === allowAlways.optionId) await client.request("thread/approve", { ...target, always: true });
-  if (chosen === reject.optionId) await client.request("thread/deny", target);
+  if (chosen === allow.optionId) await client.insist("thread/approve", target);
+  if (chosen === allowAlways.optionId) await client.insist("thread/approve", { ...target, always: true });
+  if (chosen === reject.optionId) await client.insist("thread/deny", target);
 }
 
 async function askQuestion(
@@ -66,8 +72,8 @@ async function askQuestion(
   );
   const target = { thread: key, request: id };
   const text = CreateElicitationResponse.isAccept(response) ? response.content?.answer : undefined;
-  if (typeof text === "string") await client.request("thread/answer", { ...target, text });
-  if (response.action === "decline") await client.request("thread/deny", target);
+  if (typeof text === "string") await client.insist("thread/answer", { ...target, text });
+  if (response.action === "decline") await client.insist("thread/deny", target);
 }
 
 function instructions({ key, waitingFor: { kind, summary, options = [] } }: OpenRequest): string {

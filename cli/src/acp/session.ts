@@ -1,7 +1,7 @@
 import type * as acp from "@agentclientprotocol/sdk";
 import { AgentdError, type AgentdEvent, isLive, messageOf, type Snapshot, type Thread } from "@agentd/protocol";
 import type { Bridge } from "./bridge.ts";
-import { withPromptContent } from "./content.ts";
+import { type PromptContent, withPromptContent } from "./content.ts";
 import { ConversationRelay } from "./conversation-relay.ts";
 import { describeOptions, type Options, optionUpdates } from "./options.ts";
 import { relayRequest } from "./requests.ts";
@@ -53,20 +53,7 @@ export class Session {
     // The signal also aborts when the editor goes away, which must stop nothing.
     signal.addEventListener("abort", () => this.bridge.editor.gone || this.inBackground(turn.cancel()));
     try {
-      return await withPromptContent(blocks, async (content) => {
-        await this.resumeIfDiscovered();
-        await this.catchUp();
-        const forget = this.conversation.expectEcho(content.text);
-        try {
-          return {
-            stopReason: await turn.run(this.thread.key, { ...content, raw: this.isOfferedCommand(content.text) }),
-          };
-        } finally {
-          this.turns.delete(turn);
-          await this.catchUp().catch((error) => this.warn(messageOf(error)));
-          forget();
-        }
-      });
+      return { stopReason: await withPromptContent(blocks, (content) => this.take(turn, content)) };
     } finally {
       this.turns.delete(turn);
     }
@@ -86,12 +73,27 @@ export class Session {
   }
 
   async setOption({ configId, value }: acp.SetSessionConfigOptionRequest): Promise<acp.SetSessionConfigOptionResponse> {
-    const { client } = this.bridge;
     if (configId === "mode") await this.setMode(String(value));
-    else if (configId === "model")
-      await client.request("thread/setModel", { thread: this.thread.key, model: String(value) });
+    else if (configId === "model") await this.setModel(String(value));
     else throw new AgentdError("INVALID_PARAMS", `There is no option "${configId}", only "mode" and "model".`);
     return { configOptions: describeOptions(await this.readOptions()).configOptions };
+  }
+
+  private async setModel(model: string): Promise<void> {
+    await this.bridge.client.request("thread/setModel", { thread: this.thread.key, model });
+  }
+
+  private async take(turn: Turn, content: PromptContent): Promise<acp.StopReason> {
+    await this.resumeIfDiscovered();
+    await this.catchUp();
+    const forget = this.conversation.expectEcho(content.text);
+    try {
+      return await turn.run(this.thread.key, { ...content, raw: this.isOfferedCommand(content.text) });
+    } finally {
+      // ACP wants all of a turn's updates ahead of its end.
+      await this.catchUp(turn).catch((error) => this.warn(messageOf(error)));
+      forget();
+    }
   }
 
   private changed(change: AgentdEvent | Snapshot): void {
@@ -129,7 +131,7 @@ export class Session {
   }
 
   private readOptions(): Promise<Options> {
-    return this.bridge.client.request("thread/options", { thread: this.thread.key });
+    return this.bridge.client.insist("thread/options", { thread: this.thread.key });
   }
 
   private async showRequest({ key, waitingFor, external }: Thread): Promise<void> {
@@ -139,12 +141,15 @@ export class Session {
     const { signal } = this.request.withdrawn;
     // The editor shows a request within its tool call, so that must arrive first.
     await this.catchUp();
-    if (!signal.aborted) await relayRequest(this.bridge, { sessionId: this.id, key, waitingFor, signal });
+    if (signal.aborted) return;
+    const toolKind = this.conversation.toolKindOf(waitingFor.toolCall);
+    await relayRequest(this.bridge, { sessionId: this.id, key, waitingFor, toolKind, signal });
   }
 
   /** The editor counts as a person watching only while it waits for a turn; otherwise the thread may idle and notify. */
-  private catchUp(): Promise<void> {
-    return this.conversation.catchUp(this.thread.key, { attach: this.turns.size > 0 && isLive(this.thread) });
+  private catchUp(ended?: Turn): Promise<void> {
+    const attach = isLive(this.thread) && [...this.turns].some((turn) => turn !== ended);
+    return this.conversation.catchUp(this.thread.key, { attach });
   }
 
   /** The daemon refuses text that the agent would run as a command, unless it is told that this is meant. */

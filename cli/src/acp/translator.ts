@@ -7,7 +7,7 @@ type Item<Kind> = Extract<ConversationItem, { kind: Kind }>;
 type Message = Item<"user" | "agent" | "thought">;
 
 /** What the editor has of an item: so much of a message's text, or this version of anything else. */
-type Told = { kind: Message["kind"]; length: number } | { digest: string };
+type Told = { kind: Message["kind"]; length: number } | { digest: string; toolKind?: string };
 
 const chunkKinds = {
   user: "user_message_chunk",
@@ -36,6 +36,11 @@ export class Translator {
     return this.told.has(id);
   }
 
+  toolKindOf(id = ""): ToolKind {
+    const told = this.told.get(id);
+    return knownKind(told && "digest" in told ? told.toolKind : undefined);
+  }
+
   expectEcho(text: string): () => void {
     const echo = { text };
     this.echoes.add(echo);
@@ -60,7 +65,7 @@ export class Translator {
     const before = this.told.get(item.id);
     const digest = createHash("sha256").update(JSON.stringify(item)).digest("base64");
     if (before && "digest" in before && before.digest === digest) return [];
-    this.told.set(item.id, { digest });
+    this.told.set(item.id, { digest, toolKind: item.kind === "tool" ? item.toolKind : undefined });
     switch (item.kind) {
       case "tool":
         return [
@@ -98,7 +103,7 @@ export class Translator {
 }
 
 function toolCall({ id, title, status, toolKind, target, output, diffs = [] }: Item<"tool">): ToolCall {
-  const kind = toolKinds.find((known) => known === toolKind) ?? "other";
+  const kind = knownKind(toolKind);
   return {
     toolCallId: id,
     title,
@@ -108,6 +113,10 @@ function toolCall({ id, title, status, toolKind, target, output, diffs = [] }: I
     locations: kind !== "execute" && target?.startsWith("/") ? [{ path: target }] : undefined,
     rawInput: kind === "execute" && target ? { command: target } : undefined,
   };
+}
+
+function knownKind(toolKind: string | undefined): ToolKind {
+  return toolKinds.find((known) => known === toolKind) ?? "other";
 }
 
 function diffContent({ path, oldText, newText, patch }: Diff): ToolCallContent {

@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import { text } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
 import { AgentdError } from "../errors.ts";
 import type { Environment } from "../paths.ts";
@@ -23,8 +22,9 @@ const rivalGraceMs = 1000;
 const longestSettlingMs = 10_000;
 
 export async function launchDaemon(command: string[], env: Environment, socket: string): Promise<Launch> {
-  // Most clients find the daemon running, and should not pay for loading this.
+  // Most clients find the daemon running, and should not pay for loading these.
   const { spawn } = await import("node:child_process");
+  const { text } = await import("node:stream/consumers");
   const place = env.AGENTD_HOME ? { AGENTD_HOME: resolve(env.AGENTD_HOME) } : { AGENTD_SOCKET: socket };
   // These mark an agent's descendants, which end with its thread.
   const unmarked = { AGENTD_RUN: "none", AGENTD_THREAD: undefined };

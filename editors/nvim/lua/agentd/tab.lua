@@ -117,9 +117,6 @@ local function show_terminal(old, thread)
   end)
   vim.b[buf].agentd_attached = true
   tab_name.set(buf, thread)
-  if buf == vim.api.nvim_get_current_buf() then
-    vim.cmd("startinsert")
-  end
 end
 
 --- Goes to the thread's tab, making one if need be. Only a suspended thread is woken by that.
@@ -132,12 +129,12 @@ function M.open(thread)
     buf = vim.api.nvim_get_current_buf()
     vim.bo[buf].bufhidden = "wipe"
   end
-  if vim.b[buf].agentd_attached then
+  if not vim.b[buf].agentd_attached then
+    (thread.capabilities.attach and show_terminal or show_conversation)(buf, thread)
+  end
+  -- Only here, where the user asked for it: keys meant for Neovim must not reach an agent's dialog.
+  if vim.b.agentd_attached then
     vim.cmd("startinsert")
-  elseif threads.is_live(thread) or thread.stopReason == "suspended" and thread.capabilities.attach then
-    show_terminal(buf, thread)
-  else
-    show_conversation(buf, thread)
   end
 end
 

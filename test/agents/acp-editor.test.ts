@@ -1,0 +1,21 @@
+import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { expect, test } from "vitest";
+import { agentctl } from "../support/instance.ts";
+import { pinnedBin, withRealAgent } from "./support/harness.ts";
+
+test("acpx drives Claude Code through agentctl acp, and the thread outlives it", async () => {
+  const { instance, model } = await withRealAgent("claude");
+  const prompt = model.run("touch made.txt", "It is made.");
+  const args = ["--agent", `node '${agentctl}' acp -a claude`, "--approve-all", "--format", "quiet", "exec", prompt];
+  const { stdout } = await promisify(execFile)(join(pinnedBin, "acpx"), args, {
+    env: instance.env,
+    cwd: instance.project,
+  });
+
+  expect(stdout.trim()).toBe("It is made.");
+  expect(existsSync(join(instance.project, "made.txt"))).toBe(true);
+  expect((await instance.call("thread/list")).threads).toMatchObject([{ state: "idle", transport: "acp" }]);
+});
