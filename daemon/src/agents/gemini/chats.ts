@@ -5,7 +5,7 @@ import { Survey } from "../../history/reading/survey.ts";
 import { linesFrom } from "../../util/file-lines.ts";
 import type { ConversationStatus, Place } from "../behaviour.ts";
 import { startedOn } from "../common/open-elsewhere.ts";
-import { directoriesIn, history } from "./history.ts";
+import { directoriesIn, history, isHeadless } from "./history.ts";
 
 export interface Chat {
   path: string;
@@ -20,10 +20,11 @@ export async function inspect(nativeId: string, place: Place): Promise<Conversat
 }
 
 export async function latest(place: Place): Promise<string | undefined> {
-  const [home, survey] = [history.home(place.env), new Survey()];
-  const isInteractive = ({ path }: Chat): boolean => !history.sourceAt?.(home, path, survey)?.facts?.hidden;
-  const chat = chatsIn(projectFolder(place)).find((chat) => isInteractive(chat) && isResumable(chat));
-  return chat && text(headerOf(chat).sessionId);
+  for (const chat of chatsIn(projectFolder(place))) {
+    const id = text(headerOf(chat).sessionId);
+    if (isResumable(chat) && !isHeadless(chat.path, { id, firstPrompt: firstPromptOf(chat) })) return id;
+  }
+  return undefined;
 }
 
 /** Where Gemini keeps what it knows of a directory, once it has run there. */
@@ -64,6 +65,11 @@ export function isResumable(chat: Chat): boolean {
     else if (prompts.includes(record.$rewindTo)) prompts.length = prompts.indexOf(record.$rewindTo);
   }
   return prompts.length > 0;
+}
+
+function firstPromptOf(chat: Chat): string | undefined {
+  for (const record of recordsOf(chat)) if (promptIn(record)) return promptIn(record);
+  return undefined;
 }
 
 export function promptIn({ type, content, displayContent }: Json): string | undefined {
