@@ -106,6 +106,11 @@ export interface AgentBehaviour {
    * Throws where it offers no such choice. Asked again, with a fresh screen, until the request is gone.
    */
   answerKeys(decision: Decision, request: WaitingFor, signals: Signals): KeyStep[] | undefined;
+  /**
+   * For a UI that keeps unread keys while it is busy, where a quick repeat would reach its next dialog:
+   * how long before the same answer is typed again, or Enter for a prompt that still sits in the input box.
+   */
+  readsKeysWithinMs?: number;
   interruptKeys(signals: Signals): KeyStep[];
   /** Keys that empty the input box, for an agent that puts an interrupted prompt back there. */
   clearDraftKeys?(signals: Signals): KeyStep[];

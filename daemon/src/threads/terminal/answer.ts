@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { AgentdError, type WaitingFor } from "@agentd/protocol";
 import type { Decision } from "../../agents/behaviour.ts";
+import { keys } from "../../agents/common/keys.ts";
 import type { Signals } from "../../agents/signals.ts";
 import type { KeyStep } from "../../runner/link.ts";
 import type { TerminalRun } from "./follow.ts";
@@ -25,17 +27,21 @@ export async function answerDialog(run: TerminalRun, request: WaitingFor, decisi
   }
   if (decision.type === "deny") noteCancelling(run);
 
-  const isGone = (): boolean => run.thread.waitingFor?.id !== request.id;
+  // An agent may start over after a trust dialog.
+  const isGone = (): boolean =>
+    run.thread.waitingFor?.id !== request.id || readingOf(run.memory)?.activity === "starting";
   const deadline = Date.now() + answerWithinMs;
   let lastTyped: KeyStep[] | undefined;
+  let unreadUntil = 0;
   while (!isGone() && Date.now() < deadline) {
     const { signals, position } = await look(run);
     if (isGone()) break;
     const steps = run.agent.behaviour.answerKeys(decision, request, signals);
     // An unknown program may keep unread keys for its next question.
     const mayType = steps && (run.agent.isBuiltIn || onlyMoves(steps) || !lastTyped || onlyMoves(lastTyped));
-    const typed = mayType && (await type(run, steps, position));
-    if (typed) lastTyped = steps;
+    const mayBeUnread = Date.now() < unreadUntil && isDeepStrictEqual(steps, lastTyped);
+    const typed = mayType && !mayBeUnread && (await type(run, steps, position));
+    if (typed) [lastTyped, unreadUntil] = [steps, Date.now() + (run.agent.behaviour.readsKeysWithinMs ?? 0)];
     await run.until(isGone, typed && !onlyMoves(steps) ? repeatAfterMs : lookAgainAfterMs);
   }
 
@@ -60,6 +66,16 @@ export async function interruptTurn(run: TerminalRun): Promise<void> {
     await type(run, run.agent.behaviour.interruptKeys(signals));
     if (left > 1) await run.until(isOver, interruptRepeatMs);
   }
+}
+
+/** Presses Enter once more for a typed prompt that the agent has left in its input box. */
+export async function submitAgain(run: TerminalRun): Promise<void> {
+  const { behaviour, definition } = run.agent;
+  const { signals, position } = await look(run);
+  const { pending } = run.memory;
+  const isLeft = signals.quiet && signals.draftLength === 0 && behaviour.hasDraft(signals);
+  if (!pending || !isLeft || behaviour.readState(signals, definition)?.activity !== "idle") return;
+  await run.runner.request("type", { id: `again:${pending.id}`, steps: [keys.enter], ifAt: position });
 }
 
 /** The signals with the screen of this moment, and the journal position that they stand for. */

@@ -2,6 +2,7 @@ import type { LiveAgent } from "../../agents/behaviour.ts";
 import type { TerminalRequests } from "../../runner/link.ts";
 import { Alarm } from "../../util/alarm.ts";
 import type { Run, Step } from "../driver.ts";
+import { submitAgain } from "./answer.ts";
 import { interpret, nextDeadline } from "./interpret.ts";
 import { signalsAt, type TerminalMemory } from "./memory.ts";
 
@@ -10,11 +11,14 @@ export type TerminalRun = Run<TerminalMemory, TerminalRequests>;
 /** Keeps the agent's own watcher and the next deadline running. Returns their end. */
 export function followTerminal(run: TerminalRun): () => void {
   const deadline = new Alarm(() => run.update((step) => reconsider(step, Date.now())));
+  // If the runner is gone by then, the prompt is reported as lost.
+  const unsent = new Alarm(() => void submitAgain(run).catch(() => {}));
   let watched: string | undefined;
   let stopWatching: (() => void) | undefined;
 
   const refresh = (): void => {
     deadline.set(nextDeadline(run.memory));
+    unsent.set(unsentAt(run));
     const agent = liveAgent(run);
     const identity = agent && `${agent.pid} ${agent.nativeId}`;
     if (!agent || identity === watched) return;
@@ -40,7 +44,13 @@ export function followTerminal(run: TerminalRun): () => void {
     stopListening();
     stopWatching?.();
     deadline.set(undefined);
+    unsent.set(undefined);
   };
+}
+
+function unsentAt({ memory: { pending }, agent }: TerminalRun): number | undefined {
+  const { readsKeysWithinMs } = agent.behaviour;
+  return pending?.at && !pending.carried && readsKeysWithinMs ? pending.at + readsKeysWithinMs : undefined;
 }
 
 /** The conversation comes first, so that the state is told to the thread that it is about. */
