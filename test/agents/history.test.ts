@@ -157,7 +157,7 @@ test("turns over both transports read as one conversation, each once", async () 
   for (const [n, to] of ["acp", "terminal", undefined].entries()) {
     // Claude Code wraps a long paste in tags of its own.
     const prompt = `${"one of many lines\n".repeat(8)}${model.say(`Reply ${n}`)}`;
-    await thread.turn(prompt);
+    expect((await thread.ended(await thread.send(prompt))).state).toBe("finished");
     expected.push(`user: ${prompt}`, `agent: Reply ${n}`);
     if (to) await thread.call("thread/switchTransport", { to, env: instance.env });
   }
