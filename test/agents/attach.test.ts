@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import { ctlInTerminal } from "../support/pty.ts";
 import { Conversation, converse } from "./support/conversation.ts";
@@ -12,35 +13,30 @@ test.each(setups)("a person works with $id through attach", async ({ id, newConv
   await thread.turn(model.say("Wide 漢字 and 🙂"));
   const terminal = ctlInTerminal(instance, ["attach", thread.key], { columns: 100, rows: 40 });
   const mirrors = (viewed) => vi.waitFor(async () => expect(terminal.screen()).toBe(await viewed.screen()), patience);
-  // Agents take keys that come in one burst for a paste, in which Enter is a new line.
-  const submit = async (text) => {
+  // A busy agent takes Enter for a part of the text before it, so a person presses it again.
+  const enterUntil = async (taken) => {
+    for (await delay(500); !(await taken()); await delay(3000)) terminal.type("\r");
+  };
+  const submit = async (text, taken = () => model.turns.some(({ prompt }) => prompt.includes(text))) => {
     terminal.type(text);
     await terminal.sees(text);
-    await new Promise((resolve) => setTimeout(resolve, 500));
-    terminal.type("\r");
+    await enterUntil(taken);
   };
   await terminal.sees("Wide 漢字 and 🙂");
   await mirrors(thread);
 
   terminal.type("\x1a");
-  await new Promise((resolve) => setTimeout(resolve, 5000));
+  await delay(5000);
   await submit(model.run("touch approved-by-hand"));
   await thread.asks("approved-by-hand");
   await instance.killDaemon();
   terminal.resize(90, 36);
-  await vi.waitFor(
-    () => {
-      terminal.type("\r");
-      expect(existsSync(join(instance.project, "approved-by-hand"))).toBe(true);
-    },
-    { ...patience, interval: 2000 },
-  );
+  await enterUntil(() => existsSync(join(instance.project, "approved-by-hand")));
   await thread.turn(model.say("The queue moves on"));
   await terminal.sees("The queue moves on");
   await mirrors(thread);
 
-  await submit(newConversation);
-  await terminal.sees((screen) => !screen.includes(newConversation) || !screen.includes("The queue moves on"));
+  await submit(newConversation, () => !terminal.screen().includes("The queue moves on"));
   // Some agents name a conversation only at its first prompt.
   await submit(model.say("A fresh start"));
   const { continuedAs } = await thread.until(({ continuedAs }) => continuedAs);

@@ -34,9 +34,12 @@ export class Relay {
 
   /** In order, also while the channel is still opening. Dropped once a stuck runner has left too much unread. */
   send<M extends keyof ViewerMessages>(method: M, params: ViewerMessages[M]): void {
-    void this.opening.then((channel) => {
-      if (channel && channel.backlog < limits.messageBytes) channel.notify(method, params);
-    });
+    this.opening
+      .then((channel) => {
+        if (channel && channel.backlog < limits.messageBytes) channel.notify(method, params);
+      })
+      // Bytes that were not UTF-8 can grow past the size of a message on the way.
+      .catch(() => {});
   }
 
   close(): void {
