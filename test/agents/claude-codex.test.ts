@@ -50,6 +50,22 @@ describe.each([
     await thread.finished(held);
   });
 
+  test("is answered in a terminal too small for its dialogs", async () => {
+    const { instance, model, thread } = await converse(id, { size: { columns: 50, rows: 16 } });
+    const run = await thread.send(model.run(`${"echo 1. No; ".repeat(40)}touch approved`));
+    expect((await thread.until("waiting")).waitingFor.kind).toBe("permission");
+    await thread.call("thread/approve");
+    await thread.finished(run);
+    expect(existsSync(join(instance.project, "approved"))).toBe(true);
+
+    const question = "Which of these two colours would you like the most for the new logo?";
+    const ask = await thread.send(model.ask(question, ["Red", "Green"]));
+    await thread.asks(question);
+    await thread.call("thread/answer", { text: "Deep purple" });
+    await thread.finished(ask);
+    expect(model.lastToolResult).toContain("Deep purple");
+  });
+
   test("tells two threads apart that start at once in one directory", async () => {
     const { instance, model } = await withRealAgent(id);
     const replies = ["Only in the first", "Only in the second"];

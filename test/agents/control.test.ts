@@ -117,7 +117,8 @@ describe.each(setups)("$id in a terminal", ({ id, asksForTrust = true, afterRefu
 
     const text = model.say("Alone");
     const held = await thread.send(text);
-    expect(held.heldBecause).toBe("draft");
+    const why = async () => (await instance.call("prompt/get", { id: held.id })).prompt.heldBecause;
+    await expect.poll(why, { timeout: 30_000 }).toBe("draft");
     await person.request("terminal/input", { stream, data: "\x15" });
     await thread.finished(held);
     expect((await model.asked(text)).text).not.toContain("half a thought");

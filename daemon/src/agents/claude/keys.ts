@@ -1,7 +1,6 @@
 import type { WaitingFor } from "@agentd/protocol";
 import type { KeyStep } from "../../runner/link.ts";
 import type { Decision } from "../behaviour.ts";
-import { readInputBox } from "../common/input-box.ts";
 import { keys, paste, pasteAndSubmit, submitAfter, withoutKeys } from "../common/keys.ts";
 import {
   type Menu,
@@ -26,12 +25,6 @@ export function promptKeys(text: string): KeyStep[] {
   const whole = withoutKeys(text).replace(/\\$/, "\\ ");
   const pieces = whole.match(smallPaste) ?? [];
   return pieces.length > mostPastes ? pasteAndSubmit(whole) : submitAfter(pieces.map(paste).join(""));
-}
-
-/** Ctrl-U takes a line, and then the line break before it. */
-export function clearDraftKeys({ screen }: Signals): KeyStep[] {
-  const box = readInputBox(screen);
-  return box?.filled ? [keys.ctrlU.repeat(2 * box.lines.length)] : [];
 }
 
 export function answerKeys(decision: Decision, request: WaitingFor, { screen }: Signals): KeyStep[] | undefined {

@@ -1,4 +1,5 @@
 import type { BuiltInAgent } from "../behaviour.ts";
+import { clearDraftKeys } from "../common/input-box.ts";
 import { keys } from "../common/keys.ts";
 import { isBoxTaken, readUi } from "../common/reporting-ui.ts";
 import { acp } from "./acp.ts";
@@ -39,6 +40,7 @@ export const codex: BuiltInAgent = {
     dialogTitles: ["Action Required"],
     answerKeys,
     interruptKeys: () => [keys.escape],
+    clearDraftKeys,
 
     inspect,
     latest,

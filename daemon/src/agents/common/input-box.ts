@@ -1,4 +1,6 @@
-import type { Screen } from "../../runner/link.ts";
+import type { KeyStep, Screen } from "../../runner/link.ts";
+import type { Signals } from "../signals.ts";
+import { keys } from "./keys.ts";
 
 export interface InputBox {
   /** The row of its first line. */
@@ -26,6 +28,12 @@ export function readInputBox(screen: Screen | undefined): InputBox | undefined {
   if (isMenu) return undefined;
   const cursorMoved = cursor.row === row ? cursor.column > column : cursor.row > row && cursor.row < end;
   return { row, lines: content, filled: sign === "!" || content.length > 1 || (cursorMoved && content[0] !== "") };
+}
+
+/** Ctrl-U takes a line, and then the line break before it. */
+export function clearDraftKeys({ screen }: Signals): KeyStep[] {
+  const box = readInputBox(screen);
+  return box?.filled ? [keys.ctrlU.repeat(2 * box.lines.length)] : [];
 }
 
 function betweenRules(lines: string[]): [number, number] | undefined {
