@@ -38,7 +38,7 @@ test("top lists, previews and drives threads", async () => {
   await top.sees("echo: from top");
 
   top.type("\r");
-  await top.sees("detach");
+  await top.sees(/echo: from top.*detach/s);
   top.type(detach);
   await top.sees(/❯ ○ idle +scripted +quiet one +now/);
   top.type("x");
@@ -114,4 +114,17 @@ test("only a deliberate key answers a request, and every viewer sees the answer"
   await Promise.all([typist.exited, watcher.exited]);
   expect(watcher.screen()).toContain("is stopped");
   expectRestored(typist);
+});
+
+test("attach follows a fallback to the terminal, and gives a failed agent's last words", async () => {
+  const instance = createInstance({
+    agents: [scriptedAcpAgent({ acpFlags: "--hang initialize" })],
+    config: { ...settings.config, acp: { startTimeout: "1s" } },
+  });
+  const view = ctlInTerminal(instance, ["new", "--acp", "--no-restart", "hello"]);
+  await view.sees("echo: hello");
+  expect(view.screen({ scrollback: true })).toContain("Structured view unavailable — using terminal mode");
+  view.type("crash 7\r");
+  expect((await view.exited).exitCode).toBe(1);
+  expect(view.screen()).toMatch(/has failed \(.*7\)\. Its last output:.*echo: hello/s);
 });

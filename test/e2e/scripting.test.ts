@@ -65,7 +65,7 @@ describe("with one daemon", () => {
     expect(await second.done).toMatchObject({ code: 0, stdout: "echo: from stdin\n" });
   });
 
-  test("send --wait ends when its thread is stopped with the prompt still queued", async () => {
+  test("send --wait ends when its thread is stopped with the prompt still queued, and resumes a stopped one", async () => {
     const key = await idleThread();
     await instance.call("prompt/send", { thread: key, text: "until never" });
     const waiting = instance.spawn(["send", key, "--wait", "later"]);
@@ -73,6 +73,7 @@ describe("with one daemon", () => {
     await instance.call("thread/stop", { thread: key });
     expect(await waiting.done).toMatchObject({ code: 1, stderr: expect.stringContaining("stays queued") });
     expect(await instance.json(["queue", "clear", key])).toMatchObject([{ text: "later", state: "cancelled" }]);
+    expect(await instance.ctl(["send", key, "--wait", "again"])).toMatchObject({ code: 0, stdout: "echo: again\n" });
   });
 
   test("wait takes all threads, or with --any the first", async () => {
@@ -101,6 +102,16 @@ describe("with one daemon", () => {
     await instance.ctl(["send", key, "--raw", "-k", "down", "-k", "enter"]);
     await instance.until(key, "idle");
     expect(scriptedRecord(instance, "approved").at(-1)).toMatchObject({ command: "make", always: true });
+  });
+
+  test("logs -f follows a terminal whose history cannot be read, until it ends", async () => {
+    const { key } = await instance.start({ agent: "shell", prompt: "echo before-$((1 + 1))" });
+    await instance.until(key, ({ lastTurn }) => lastTurn);
+    const logs = instance.spawn(["logs", key, "-f"]);
+    await printed(logs, "stdout", "before-2");
+    await instance.call("prompt/send", { thread: key, text: "printf '\\033[31mafter-%s\\n' 3; exit" });
+    const { code, stdout } = await logs.done;
+    expect([code, stdout]).toEqual([0, expect.stringMatching(/^after-3$/m)]);
   });
 
   test("logs, export and search give the conversation", async () => {

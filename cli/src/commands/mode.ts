@@ -1,51 +1,55 @@
-import { AgentdError, type Choice } from "@agentd/protocol";
+import { AgentdError, type Choice, isLive, type Thread } from "@agentd/protocol";
 import type { Cli } from "../frame/cli.ts";
-import { argument, defineCommand, optionalArgument } from "../frame/command.ts";
+import { argument, type Command, defineCommand, optionalArgument } from "../frame/command.ts";
 import { text, threadRef } from "../frame/values.ts";
 import { oneLine } from "../render/safe.ts";
 import { style } from "../render/style.ts";
 import { alignColumns, fitTerminal } from "../render/table.ts";
+import { shortKey } from "../render/thread.ts";
 
-const ref = argument(threadRef, "A thread that runs over ACP");
+export const mode = choiceCommand("mode", "plan", (cli, thread, mode) =>
+  cli.request("thread/setMode", { thread, mode }),
+);
+export const model = choiceCommand("model", "haiku", (cli, thread, model) =>
+  cli.request("thread/setModel", { thread, model }),
+);
 
-export const mode = defineCommand({
-  name: "mode",
-  summary: "List or set a thread's modes",
-  params: { ref, mode: optionalArgument(text("MODE"), "The mode to set, also for later launches") },
-  examples: [
-    ["agentctl mode .", "See what the agent offers"],
-    ["agentctl mode . plan", "Set one"],
-  ],
-  async run({ ref, mode }, cli) {
-    const { key } = await cli.thread(ref);
-    if (mode === undefined) return listChoices(cli, key, "mode");
-    const { thread } = await cli.request("thread/setMode", { thread: key, mode });
-    cli.print(thread, () => `The mode is now ${oneLine(thread.mode ?? mode)}.`);
-  },
-});
+type Kind = "mode" | "model";
+type Choose = (cli: Cli, key: string, id: string) => Promise<{ thread: Thread }>;
 
-export const model = defineCommand({
-  name: "model",
-  summary: "List or set a thread's models",
-  params: { ref, model: optionalArgument(text("MODEL"), "The model to set, also for later launches") },
-  examples: [
-    ["agentctl model .", "See what the agent offers"],
-    ["agentctl model . haiku", "Set one"],
-  ],
-  async run({ ref, model }, cli) {
-    const { key } = await cli.thread(ref);
-    if (model === undefined) return listChoices(cli, key, "model");
-    const { thread } = await cli.request("thread/setModel", { thread: key, model });
-    cli.print(thread, () => `The model is now ${oneLine(thread.model ?? model)}.`);
-  },
-});
+function choiceCommand(kind: Kind, example: string, choose: Choose): Command {
+  return defineCommand({
+    name: kind,
+    summary: `List or set a thread's ${kind}s`,
+    params: {
+      ref: argument(threadRef, "A thread that runs over ACP"),
+      id: optionalArgument(text(kind.toUpperCase()), `The ${kind} to set, also for later launches`),
+    },
+    examples: [
+      [`agentctl ${kind} .`, "See what the agent offers"],
+      [`agentctl ${kind} . ${example}`, "Set one"],
+    ],
+    async run({ ref, id }, cli) {
+      const target = await cli.thread(ref);
+      if (id === undefined) return listChoices(cli, target, kind);
+      const { thread } = await choose(cli, target.key, id);
+      cli.print(thread, () => `The ${kind} is now ${oneLine(thread[kind] ?? id)}.`);
+    },
+  });
+}
 
-async function listChoices(cli: Cli, key: string, kind: "mode" | "model"): Promise<void> {
-  const options = await cli.request("thread/options", { thread: key });
+async function listChoices(cli: Cli, thread: Thread, kind: Kind): Promise<void> {
+  const options = await cli.request("thread/options", { thread: thread.key });
   const choices = options[`${kind}s`].map((choice) => ({ ...choice, current: choice.id === options[kind] }));
-  if (choices.length === 0)
-    throw new AgentdError("UNSUPPORTED", `The agent of ${key} offers no ${kind}s to choose from.`);
+  if (choices.length === 0) throw new AgentdError("UNSUPPORTED", whyNoChoices(thread, kind));
   cli.print(choices, () => alignColumns(choices.map(renderChoice)).map(fitTerminal).join("\n"));
+}
+
+function whyNoChoices(thread: Thread, kind: Kind): string {
+  const key = shortKey(thread.key);
+  if (thread.transport === "terminal") return `${key} runs in the terminal, where the agent's own UI sets the ${kind}.`;
+  if (!isLive(thread)) return `Only a running agent lists its ${kind}s. "agentctl resume ${key}" starts it.`;
+  return thread.state === "starting" ? `${key} is still starting.` : `The agent of ${key} offers no ${kind}s.`;
 }
 
 function renderChoice({ id, name, description = "", current }: Choice & { current: boolean }): string[] {

@@ -8,12 +8,13 @@ import { latestOf } from "./watch.ts";
 
 /** Long enough to read a warning before the agent's screen scrolls it away. */
 const readingTimeMs = 2000;
+const recentMs = 10_000;
 const betweenAttachmentsMs = 50;
 const lastLinesShown = 15;
 
-/** Attaches, and says afterwards what became of the thread. `warnings` have just been printed. */
+/** Attaches, and says afterwards what became of the thread. */
 export async function attachThread(cli: Cli, start: Thread, warnings: Warning[] = []): Promise<void> {
-  if (warnings.length > 0) await delay(readingTimeMs);
+  await pauseToRead(cli, warnings);
   const { outcome, thread } = await followAttached(cli, start);
   const key = shortKey(thread.key);
   if (outcome === "detached") return cli.note(`Detached. The thread runs on; "agentctl attach ${key}" goes back.`);
@@ -40,10 +41,23 @@ export async function followAttached(cli: Cli, start: Thread): Promise<{ outcome
 
 async function attachView(cli: Cli, thread: Thread): Promise<AttachOutcome> {
   const { attachConversation } = await import("../view/view.ts");
-  const { outcome, notice } = await attachConversation(cli, thread);
-  if (notice) {
-    cli.warn([notice]);
-    await delay(readingTimeMs);
-  }
+  const { outcome, leftAcpAt } = await attachConversation(cli, thread);
+  if (leftAcpAt) await pauseToRead(cli, await noticesLeadingTo(cli, thread.key, leftAcpAt));
   return outcome;
+}
+
+/** Read back from the events, because an agent can fail before the view is there to hear of it. */
+async function noticesLeadingTo(cli: Cli, key: string, seq: number): Promise<Warning[]> {
+  const notices: Warning[] = [];
+  for await (const event of cli.events()) {
+    const isNotice = event.type === "thread.notice" && event.key === key;
+    if (isNotice && Date.now() - Date.parse(event.at) < recentMs) notices.push(event.notice);
+    if (event.seq >= seq) break;
+  }
+  return notices;
+}
+
+async function pauseToRead(cli: Cli, warnings: Warning[]): Promise<void> {
+  cli.warn(warnings);
+  if (warnings.length > 0) await delay(readingTimeMs);
 }

@@ -38,16 +38,17 @@ export async function launch(
   if (input.wait && text === undefined) throw usageError('--wait needs a prompt. "agentctl wait" waits without one.');
   const signal = deadline(input.timeout);
   const { thread, prompt, warnings } = await withSpinner("Starting", request({ ...launching(cli), prompt: text }));
-  cli.warn(warnings);
+  if (cli.interactive && !input.detach && !input.wait) {
+    const { attachThread } = await import("./attach.ts");
+    return attachThread(cli, thread, warnings);
+  }
 
+  cli.warn(warnings);
   if (input.wait && prompt) {
     if (!cli.json) cli.note(thread.key);
     const turn = await awaitTurn(cli, thread, prompt, signal);
     const latest = cli.json ? await cli.thread(turn.prompt.thread) : thread;
     cli.print({ ...latest, ...turn, warnings }, () => renderReply(turn));
-  } else if (cli.interactive && !input.detach) {
-    const { attachThread } = await import("./attach.ts");
-    await attachThread(cli, thread, warnings);
   } else {
     cli.print({ ...thread, prompt, warnings }, () => oneLine(thread.key));
   }

@@ -61,5 +61,7 @@ function whyItFailed({ state, outcome, error, deliveredAt, thread }: Prompt): st
   const detail = error ? `: ${error.replace(/\.$/, "")}` : "";
   if (state === "cancelled") return deliveredAt ? "The turn was interrupted." : `The prompt was cancelled${detail}.`;
   if (!deliveredAt) return `The prompt was not delivered${detail}. It is kept in "agentctl queue ${key}".`;
-  return `The turn ${outcome === "cut" ? "was cut short" : "failed"}${detail}. See "agentctl logs ${key}".`;
+  // The daemon's account of a cut turn is a whole sentence.
+  const account = outcome === "cut" && error ? error.replace(/\.$/, "") : `The turn failed${detail}`;
+  return `${account}. See "agentctl logs ${key}".`;
 }

@@ -1,12 +1,4 @@
-import {
-  type Choice,
-  type Client,
-  isLive,
-  type Prompt,
-  type TerminalSize,
-  type Thread,
-  type Warning,
-} from "@agentd/protocol";
+import { type Choice, type Client, isLive, type Prompt, type TerminalSize, type Thread } from "@agentd/protocol";
 import { ConversationPane } from "../conversation/pane.ts";
 import type { Cli } from "../frame/cli.ts";
 import { oneLine } from "../render/safe.ts";
@@ -20,8 +12,8 @@ import { drawView } from "./draw.ts";
 
 interface Parting {
   outcome: AttachOutcome;
-  /** Why the thread left ACP, which the user had no time to read. */
-  notice?: Warning;
+  /** If the thread left ACP, the number of the event that told. */
+  leftAcpAt?: number;
 }
 
 const itemsKept = 1000;
@@ -42,7 +34,7 @@ class ConversationView implements App {
   private queue = new Map<string, Prompt>();
   private commands: Choice[] = [];
   private outcome: AttachOutcome = "closed";
-  private notice: Warning | undefined;
+  private leftAcpAt: number | undefined;
 
   constructor(
     private readonly cli: Cli,
@@ -58,7 +50,7 @@ class ConversationView implements App {
     this.screen.open();
     try {
       await Promise.race([this.followConversation(), this.followThread()]);
-      return { outcome: this.outcome, notice: this.thread.transport === "acp" ? undefined : this.notice };
+      return { outcome: this.outcome, leftAcpAt: this.leftAcpAt };
     } finally {
       this.leaving.abort();
       this.status.close();
@@ -77,7 +69,6 @@ class ConversationView implements App {
   press(key: Key): void {
     const isEmpty = this.editor.text === "";
     this.status.clear();
-    this.notice = undefined;
     if (key.name === this.detachKey || (key.name === "ctrl-d" && isEmpty)) {
       this.outcome = "detached";
       this.leaving.abort();
@@ -121,12 +112,12 @@ class ConversationView implements App {
         this.track(event.prompt);
       } else if (event.type === "thread.notice" && event.key === key) {
         this.status.say(event.notice.message);
-        this.notice = event.notice;
       } else if (event.type === "thread.deleted" && event.key === key) {
         return;
       }
+      if (this.thread.transport !== "acp") this.leftAcpAt = event.seq;
       // Attaching wakes a suspended thread.
-      if (this.thread.transport !== "acp" || !(isLive(this.thread) || this.thread.stopReason === "suspended")) return;
+      if (this.leftAcpAt || !(isLive(this.thread) || this.thread.stopReason === "suspended")) return;
       this.screen.invalidate();
     }
   }
