@@ -1,10 +1,8 @@
-import { existsSync } from "node:fs";
 import { readdir, readFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { AgentdError, type Profile } from "@agentd/protocol";
-import { parse } from "yaml";
-import { object, text } from "../../history/reading/json.ts";
 import type { Place } from "../behaviour.ts";
+import { frontMatterOf, upToRepository } from "../common/profile-files.ts";
 import { history } from "./history.ts";
 
 const builtIn = ["claude", "claude-code-guide", "Explore", "general-purpose", "Plan", "statusline-setup"];
@@ -27,11 +25,6 @@ export async function checkProfile(profile: string, place: Place): Promise<void>
   throw new AgentdError("PROFILE_NOT_FOUND", `Claude Code has no agent "${profile}". It has: ${known.join(", ")}.`);
 }
 
-function upToRepository(folder: string): string[] {
-  const isTop = folder === dirname(folder) || existsSync(join(folder, ".git"));
-  return isTop ? [folder] : [folder, ...upToRepository(dirname(folder))];
-}
-
 async function profilesIn(folder: string, scope: Profile["scope"]): Promise<Profile[]> {
   const names = await readdir(folder, { recursive: true }).catch(() => []);
   const paths = names.filter((name) => name.endsWith(".md")).map((name) => join(folder, name));
@@ -40,8 +33,6 @@ async function profilesIn(folder: string, scope: Profile["scope"]): Promise<Prof
 }
 
 async function readProfile(path: string, scope: Profile["scope"]): Promise<Profile | undefined> {
-  const frontMatter = /^\ufeff?---\r?\n(.*?)\r?\n---/s.exec(await readFile(path, "utf8"))?.[1];
-  const fields = object(parse(frontMatter ?? ""));
-  const name = text(fields.name);
-  return name ? { id: name, name, description: text(fields.description), scope, path } : undefined;
+  const { name, description } = frontMatterOf(await readFile(path, "utf8"));
+  return name ? { id: name, name, description, scope, path } : undefined;
 }

@@ -1,0 +1,22 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { parseDocument } from "yaml";
+import { text } from "../../history/reading/json.ts";
+
+/** The directory and those above it in its repository. */
+export function upToRepository(cwd: string): string[] {
+  const folders: string[] = [];
+  for (let folder = cwd; !folders.includes(folder); folder = dirname(folder)) {
+    folders.push(folder);
+    if (existsSync(join(folder, ".git"))) return folders;
+  }
+  return [cwd];
+}
+
+/** What a Markdown file's front matter says of it. Nothing, if that is not YAML. */
+export function frontMatterOf(content: string): { name?: string; description?: string } {
+  const fields = parseDocument(/^\uFEFF?---\r?\n(.*?)\r?\n---/s.exec(content)?.[1] ?? "");
+  return fields.errors.length > 0
+    ? {}
+    : { name: text(fields.get("name")), description: text(fields.get("description")) };
+}
