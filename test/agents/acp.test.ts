@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { isAlive } from "../support/processes.ts";
 import { conversationOf, converse, idleThread, noticesOf, promptEnded, provoke } from "../support/scripted-acp.ts";
@@ -19,6 +19,8 @@ const lastTool = async (instance, thread) =>
 describe.each(Object.entries(acpFacts))("%s over ACP", (agent, facts) => {
   test("replies, asks before a command, takes a denial and an interrupt, and sees attachments", async () => {
     const { instance, model } = await withRealAgent(agent, { config });
+    // Some agents copy an attachment there.
+    instance.env.TMPDIR = instance.home;
     const thread = await idleThread(instance, { agent, mode: facts.askingMode });
     expect(await converse(instance, thread, model.say("Hello **there**."))).toMatchObject({
       reply: "Hello **there**.",
@@ -59,7 +61,31 @@ describe.each(Object.entries(acpFacts))("%s over ACP", (agent, facts) => {
     expect(await noticesOf(instance)).toEqual([]);
   });
 
-  test("with --yolo, runs a command and shows an edit without asking", async () => {
+  test.runIf(facts.asksQuestions)("takes an option or free text as the answer to a question", async () => {
+    const { instance, model } = await withRealAgent(agent, { config });
+    const thread = await idleThread(instance, { agent });
+    for (const [text, heard] of [
+      ["2", "Wren"],
+      ["An albatross", "An albatross"],
+    ]) {
+      const { request, ended } = await provoke(instance, thread, model.ask("Which bird?", ["Heron", "Wren"]));
+      expect(request).toMatchObject({ kind: "question", summary: "Which bird?" });
+      await instance.call("thread/answer", { thread, text });
+      await ended();
+      expect(model.turns.at(-1).request.messages.findLast(({ role }) => role === "tool").content).toContain(heard);
+    }
+  });
+
+  test.runIf(facts.logOut)("is refused without credentials, with the command that fixes that", async () => {
+    const { instance } = await withRealAgent(agent, { config });
+    facts.logOut(instance);
+    await expect(instance.start({ agent })).rejects.toMatchObject({
+      code: "AUTH_REQUIRED",
+      message: expect.stringContaining(`agentctl key set ${agent}`),
+    });
+  });
+
+  test("with --yolo, writes a file without asking, and shows the diff", async () => {
     const { instance, model } = await withRealAgent(agent, { config });
     const thread = await idleThread(instance, { agent, yolo: true });
     const path = join(instance.project, "new.txt");
@@ -72,11 +98,12 @@ describe.each(Object.entries(acpFacts))("%s over ACP", (agent, facts) => {
     expect((await instance.events()).filter((event) => event.thread?.state === "waiting")).toEqual([]);
   });
 
-  test("is loaded again after a crash, with its context and its mode, and says nothing twice", async () => {
+  test("is loaded again after a crash, with its context, mode and model, and says nothing twice", async () => {
     const { instance, model } = await withRealAgent(agent, { config });
     const thread = await idleThread(instance, { agent });
     const [first, cut, next] = [model.say("Remember the heron."), model.hang(), model.say("Back again.")];
     const { mode } = (await instance.call("thread/setMode", { thread, mode: facts.otherMode })).thread;
+    if (facts.otherModel) await instance.call("thread/setModel", { thread, model: facts.otherModel });
     await converse(instance, thread, first);
 
     const { prompt } = await instance.call("prompt/send", { thread, text: cut });
@@ -86,7 +113,9 @@ describe.each(Object.entries(acpFacts))("%s over ACP", (agent, facts) => {
     expect(await promptEnded(instance, prompt.id)).toMatchObject({ outcome: "cut" });
 
     expect(await converse(instance, thread, next)).toMatchObject({ reply: "Back again." });
-    expect((await model.asked(next)).text).toContain("Remember the heron.");
+    const { text, request } = await model.asked(next);
+    expect(text).toContain("Remember the heron.");
+    if (facts.otherModel) expect(request.model).toContain(basename(facts.otherModel));
     expect(await instance.thread(thread)).toMatchObject({ nativeId, mode, restarts: 1, transport: "acp" });
     expect(await said(instance, thread)).toEqual([first, "Remember the heron.", cut, next, "Back again."]);
   });

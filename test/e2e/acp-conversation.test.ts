@@ -78,6 +78,7 @@ test("a permission request holds the queue, and only the first answer to it coun
     { command: "rm x", always: false },
     { command: "rm z", always: true },
   ]);
+  expect((await conversationOf(instance, thread))[1]).toMatchObject({ output: "completed" });
   const tools = (await conversationOf(instance, thread)).filter(({ kind }) => kind === "tool");
   expect(tools.map(({ target, status }) => `${target} ${status}`)).toEqual([
     "rm x completed",

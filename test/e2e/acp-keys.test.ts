@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { processesWith } from "../support/processes.ts";
 import {
   acpInstance,
   conversationOf,
@@ -8,7 +9,6 @@ import {
   provoke,
   scriptedAcpAgent,
 } from "../support/scripted-acp.ts";
-import { placesHolding } from "../support/secrets.ts";
 
 const keyVariable = "SCRIPTED_KEY";
 const setKey = (instance, key, agent = "scripted") => instance.ctl(["key", "set", agent], { input: key });
@@ -49,6 +49,7 @@ test("a planted key reaches its own agent, and no reply, event, log, argument li
 
   expect(await converse(instance, own, `env ${keyVariable}`)).toMatchObject({ reply: `${keyVariable}=[redacted]` });
   expect(await converse(instance, other, `env ${keyVariable}`)).toMatchObject({ reply: `${keyVariable}=` });
+  expect((await converse(instance, own, `spell ${keyVariable}`)).reply).toBe("sk-planted-[redacted] is the value");
   await converse(instance, own, "crash");
   await converse(instance, terminal, "hello");
   await instance.until(own, "idle");
@@ -59,7 +60,8 @@ test("a planted key reaches its own agent, and no reply, event, log, argument li
   const everything = JSON.stringify([outputs, await instance.events(), await conversationOf(instance, own)]);
   expect(everything).toContain(key.slice(-4));
   expect(everything).not.toContain(key);
-  expect(placesHolding(instance, key, instance.state)).toEqual([]);
+  expect(processesWith(instance.dir).filter(({ command }) => command.includes(key))).toEqual([]);
+  expect(instance.filesHolding(key)).toEqual([]);
   // The search does find what is there.
-  expect(placesHolding(instance, `env ${keyVariable}`, instance.state)).not.toEqual([]);
+  expect(instance.filesHolding(`env ${keyVariable}`)).not.toEqual([]);
 });

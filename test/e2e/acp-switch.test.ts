@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { isAlive } from "../support/processes.ts";
-import { recorded, scriptedAgent, scriptedRecord } from "../support/scripted.ts";
+import { scriptedAgent, scriptedRecord } from "../support/scripted.ts";
 import {
   acpInstance,
   conversationOf,
@@ -15,18 +15,19 @@ import {
 test("a conversation moves between the terminal and ACP, one process at a time", async () => {
   const instance = acpInstance();
   const { key, nativeId } = await instance.start({ transport: "terminal", prompt: "first" });
-  await recorded(instance, "turnEnded");
+  await converse(instance, key, "fail");
+  await converse(instance, key, "third");
   const { pid } = await instance.until(key, "idle");
 
   expect(await instance.json(["switch", key, "--to", "acp"])).toMatchObject({ key, nativeId, transport: "acp" });
   expect(isAlive(pid)).toBe(false);
-  expect(await converse(instance, key, "history")).toMatchObject({ reply: "prompts so far: 2" });
+  expect(await converse(instance, key, "history")).toMatchObject({ reply: "prompts so far: 4" });
   const texts = (await conversationOf(instance, key)).map(({ text }) => text);
-  expect(texts).toEqual(["first", "echo: first", "history", "prompts so far: 2"]);
+  expect(texts).toEqual(["first", "echo: first", "fail", "third", "echo: third", "history", "prompts so far: 4"]);
 
   expect(await instance.json(["switch", key, "--to", "terminal"])).toMatchObject({ key, transport: "terminal" });
   await converse(instance, key, "last");
-  expect(scriptedRecord(instance, "prompt").map(({ id }) => id)).toEqual([nativeId, nativeId, nativeId]);
+  expect(scriptedRecord(instance, "prompt").map(({ id }) => id)).toEqual(Array(5).fill(nativeId));
 });
 
 test("in mid-turn a switch is refused, waits, or interrupts, as asked", async () => {

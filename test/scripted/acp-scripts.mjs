@@ -28,7 +28,11 @@ const common = {
     record(approved ? "approved" : "denied", session.id, { command, always: outcome.optionId === "allow_always" });
     signal.throwIfAborted();
     const status = approved ? "completed" : "failed";
-    session.update("tool_call_update", { toolCallId: "call", status, content: textContent(status) });
+    session.update("tool_call_update", {
+      toolCallId: "call",
+      status,
+      content: textContent(`\`\`\`text\n${status}\n\`\`\``),
+    });
     return approved ? `ran ${command}` : { stopReason: "cancelled" };
   },
   async question(words, session) {
@@ -115,7 +119,8 @@ const structured = {
       size: { type: "integer", title: "Size" },
       toppings: { type: "array", description: "Which toppings?", items: { enum: ["Basil", "Olives", "Capers"] } },
     };
-    return JSON.stringify(await askForm("Order a pizza.", properties, session));
+    const order = await askForm("Order a pizza.", properties, session);
+    return order ? JSON.stringify(order) : { stopReason: "cancelled" };
   },
   /** `withdraw FILE` asks for a permission, and takes the request back once FILE exists. */
   async withdraw([file], session, signal) {
@@ -124,6 +129,11 @@ const structured = {
     await common.until([file], session, signal);
     withdrawal.abort();
     return (await asked).outcome.outcome;
+  },
+  /** `spell NAME` says a variable's value as a model would, a few characters a chunk. */
+  spell([name], session) {
+    for (const piece of process.env[name].match(/.{1,3}/g)) session.say(piece);
+    return " is the value";
   },
   settings: (_words, { settings }) => `${settings.mode} ${settings.model}`,
   /** `mode ID` changes the mode unasked. */

@@ -28,11 +28,14 @@ export function questionsOf({ message, requestedSchema }: Form): Question[] {
     if (isFreeText && previous?.options.length && (field.title === "Other" || name.startsWith(previous.field))) {
       previous.otherField = name;
     } else {
-      questions.push({ field: name, type: field.type, options, summary: field.description ?? field.title ?? name });
+      questions.push({ field: name, type: field.type, options, summary: wordingOf(field) || name });
     }
   }
   const [first] = questions;
-  if (first) first.summary = questions.length === 1 ? message : `${message} ${first.summary}`;
+  // Unless the field asks for itself, the form's message is the question, or leads up to it.
+  if (first && !first.summary.endsWith("?")) {
+    first.summary = questions.length === 1 ? message : `${message} ${first.summary}`;
+  }
   return questions;
 }
 
@@ -48,6 +51,11 @@ export function readAnswer(question: Question, text: string): FormContent {
   if (otherField !== undefined) return { [otherField]: text };
   const listed = options.map(({ label }, index) => `${index + 1} (${label})`).join(", ");
   throw new AgentdError("INVALID_PARAMS", `This question takes only its options. Answer with one of: ${listed}.`);
+}
+
+/** Agents disagree on which of the two is the question and which its heading. */
+function wordingOf({ title, description }: FormField): string {
+  return [title ?? "", description ?? ""].reduce((a, b) => (a.length > b.length ? a : b));
 }
 
 function optionsOf(field: FormField): Question["options"] {

@@ -31,7 +31,7 @@ export function updatedTool(tool: ToolItem, update: ToolCall): ToolItem {
     toolKind: update.kind ?? tool.toolKind,
     target: target ? shortened(target, longestLabel) : tool.target,
     output: output ? shortened(output) : undefined,
-    diffs: diffsIn(parts) ?? tool.diffs,
+    diffs: diffsIn(parts) ?? tool.diffs ?? writtenFile(update.kind ?? tool.toolKind, target, update),
   };
 }
 
@@ -54,7 +54,20 @@ function outputOf(tool: ToolItem, { _meta, content, rawOutput }: ToolCall): stri
 
 function textIn(part: unknown): string[] {
   if (is(DiffPart, part) || is(TerminalPart, part)) return [];
-  return [(is(ContentPart, part) ? textOf(part.content) : undefined) ?? `[raw] ${rawText(part)}`];
+  const text = is(ContentPart, part) ? textOf(part.content) : undefined;
+  return [text === undefined ? `[raw] ${rawText(part)}` : unfenced(text)];
+}
+
+/** A tool's output is plain text here, so a Markdown fence around all of it would show. */
+function unfenced(text: string): string {
+  const [, fence = "", inner] = /^(`{3,})[^`\n]*\n(.*)\n\1\n?$/s.exec(text) ?? [];
+  return inner === undefined || inner.includes(`\n${fence}`) ? text : inner;
+}
+
+/** OpenCode gives no diff for a file that it writes whole. */
+function writtenFile(kind: string | undefined, path: string | undefined, { rawInput }: ToolCall): Diff[] | undefined {
+  const { content: newText } = fieldsOf(rawInput);
+  return kind === "edit" && newText !== undefined ? diffsIn([{ type: "diff", path, newText }]) : undefined;
 }
 
 function diffsIn(parts: unknown[]): Diff[] | undefined {

@@ -88,7 +88,11 @@ function chunkOf(voice: Voice): UpdateReader {
       return;
     }
     const echoesPrompt = voice === "user" && memory.turn !== undefined && transcriber.isAtPrompt;
-    if (!echoesPrompt) transcriber.say(voice, text, messageId ?? undefined);
+    // Nobody streams a user's message, so in a replay two chunks without an id are two prompts.
+    const isWhole = voice === "user" && !messageId;
+    if (echoesPrompt) return;
+    if (isWhole) transcriber.add({ kind: "user", text: shortened(text) });
+    else transcriber.say(voice, text, messageId ?? undefined);
     if (memory.turn) memory.turn.errorInLastChunk = behaviour?.errorInLastChunk?.(text);
   });
 }

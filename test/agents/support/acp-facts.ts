@@ -1,15 +1,25 @@
 /**
- * What the ACP tests need to know of each agent: a mode in which it asks before a command (if not its default),
- * another mode than its default, and the tool call that writes a new file.
+ * What the ACP tests need to know of each agent:
+ * - `askingMode`: a mode in which it asks before a command, if its default does not
+ * - `otherMode`, `otherModel`: on offer and not the default
+ * - `asksQuestions`: whether its question tool works over ACP
+ * - `logOut(instance)`: takes its credentials away, where agentd can be sure of that
+ * - `write(path, content)`: the tool call that writes a new file
  */
 export const acpFacts = {
   claude: {
     otherMode: "acceptEdits",
+    otherModel: "haiku",
+    asksQuestions: true,
+    logOut: ({ env }) => delete env.ANTHROPIC_AUTH_TOKEN,
     write: (file_path, content) => ({ name: "Write", input: { file_path, content } }),
   },
   codex: {
     askingMode: "read-only",
     otherMode: "read-only",
+    otherModel: "gpt-5.5",
+    asksQuestions: true,
+    logOut: (instance) => instance.write("home/.codex/config.toml", ""),
     write: (path, content) => ({
       name: "exec_command",
       input: { cmd: `apply_patch <<'END'\n*** Begin Patch\n*** Add File: ${path}\n+${content}\n*** End Patch\nEND` },
@@ -17,6 +27,8 @@ export const acpFacts = {
   },
   gemini: {
     otherMode: "autoEdit",
+    otherModel: "gemini-2.5-pro",
+    logOut: ({ env }) => delete env.GEMINI_API_KEY,
     write: (file_path, content) => ({ name: "write_file", input: { file_path, content } }),
   },
   copilot: {
@@ -25,6 +37,7 @@ export const acpFacts = {
   },
   opencode: {
     otherMode: "plan",
+    otherModel: "mock/m2",
     write: (filePath, content) => ({ name: "write", input: { filePath, content } }),
   },
 };

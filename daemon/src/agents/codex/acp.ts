@@ -17,11 +17,11 @@ async function launch(request: AcpLaunchRequest): Promise<AcpLaunch> {
   const env: Env = {};
   if (model) configArgs.push("-c", `model=${JSON.stringify(model)}`);
   if (usesKey(request)) {
-    // The adapter logs in with the key, which Codex would otherwise write to its auth.json.
-    configArgs.push("-c", 'cli_auth_credentials_store="ephemeral"');
+    // The adapter logs in with the key, which Codex would otherwise write to auth.json and to its shell snapshots.
+    configArgs.push("-c", 'cli_auth_credentials_store="ephemeral"', "-c", "features.shell_snapshot=false");
     env.DEFAULT_AUTH_REQUEST = JSON.stringify({ methodId: "api-key" });
   }
-  if (configArgs.length > 0 || request.definition.executable) env.CODEX_PATH = await writeEngine(request, configArgs);
+  env.CODEX_PATH = await writeEngine(request, configArgs);
   return { file: adapter, args: [], env, mode: yolo ? "agent-full-access" : undefined, carriesModel: true, unusedArgs };
 }
 
@@ -38,7 +38,10 @@ function usesKey({ env, hasStoredKey }: AcpLaunchRequest): boolean {
   return !hasLogin && Boolean(env.CODEX_API_KEY || env.OPENAI_API_KEY);
 }
 
-/** The adapter gives Codex no arguments of ours, but runs whatever CODEX_PATH names. */
+/**
+ * The adapter gives Codex no arguments of ours, but runs whatever CODEX_PATH names. The terminal's Codex is
+ * preferred to the adapter's own, so that one version reads and writes the store.
+ */
 async function writeEngine({ definition, env, cwd, scratchDir }: AcpLaunchRequest, args: string[]): Promise<string> {
   const installed = definition.executable ?? env.CODEX_PATH ?? findExecutable("codex", env, cwd);
   const command = [...(installed ? [installed] : [adapter, "cli"]), ...args].map(quoted).join(" ");

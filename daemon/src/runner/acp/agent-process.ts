@@ -5,6 +5,7 @@ import { messageOf } from "@agentd/protocol";
 import type { Ending, Host } from "../host/host.ts";
 import { LineSplitter } from "./lines.ts";
 import { type AcpEntry, type AcpSpec, agentMessageMiB } from "./link.ts";
+import { redacted } from "./stream-redactor.ts";
 
 const mostLineBytes = agentMessageMiB * 1024 * 1024;
 const tailLength = 2000;
@@ -120,6 +121,6 @@ export class AgentProcess {
   }
 
   private redact(text: string): string {
-    return this.spec.secrets.reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text);
+    return this.spec.secrets.reduce((rest, secret) => rest.replaceAll(secret, redacted), text);
   }
 }

@@ -8,6 +8,7 @@ import { Asks, cancelled, isAsk } from "./asks.ts";
 import { Handshake } from "./handshake.ts";
 import type { AcpEntry, AcpSpec, PromptRequest, SettingChange } from "./link.ts";
 import { type Fields, fieldsOf, LineRpc, type Reply } from "./rpc.ts";
+import { StreamRedactor } from "./stream-redactor.ts";
 
 const cancelSeconds = 10;
 const configureSeconds = 20;
@@ -33,6 +34,7 @@ export class Session {
   readonly asks: Asks;
   private readonly rpc: LineRpc;
   private readonly handshake: Handshake;
+  private readonly redactors: StreamRedactor[];
   private readonly promptIds: string[] = [];
   private sessionId: string | undefined;
   private turn: Turn | undefined;
@@ -51,6 +53,7 @@ export class Session {
     });
     this.asks = new Asks(this.rpc, (entry) => this.record(entry), spec.approvesAll);
     this.handshake = new Handshake(this.rpc, spec);
+    this.redactors = spec.secrets.map((secret) => new StreamRedactor(secret));
   }
 
   async run(): Promise<void> {
@@ -140,7 +143,15 @@ export class Session {
   private onNotification(method: string, params: Fields): void {
     if (method === "$/cancel_request") this.asks.withdraw(params.requestId);
     else if (method !== "session/update") this.record({ type: "notified", method, params });
-    else if (!this.isUnwantedReplay(params.update)) this.updates.push(params.update ?? params);
+    else if (!this.isUnwantedReplay(params.update)) this.onUpdate(params.update ?? params);
+  }
+
+  private onUpdate(update: unknown): void {
+    const content = fieldsOf(fieldsOf(update).content);
+    if (typeof content.text === "string") {
+      content.text = this.redactors.reduce((text, redactor) => redactor.pass(text), content.text);
+    }
+    this.updates.push(update);
   }
 
   private isUnwantedReplay(update: unknown): boolean {
