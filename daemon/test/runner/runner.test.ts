@@ -79,6 +79,16 @@ describe("a new daemon", () => {
     expect(isGapless(run.entries)).toBe(true);
   });
 
+  test("that has forgotten what the last one stored still gets level with an idle run", async () => {
+    const run = new TestRun(`${ready}; read line`);
+    const { position } = await run.entry("screen", ({ quiet }) => quiet);
+    await run.runner.request("screen", {});
+    run.runner.detach();
+    run.entries.length = 1;
+    await run.adopt();
+    expect(run.entries.map((entry) => entry.position)).toEqual([1, position]);
+  });
+
   test("is offered again what it could not store", async () => {
     const run = new TestRun(ready);
     run.refusal = new Error("The disk is full");

@@ -22,6 +22,7 @@ export class Journal<Entry> {
   position = 0;
   private held: Held<Entry>[] = [];
   private heldBytes = 0;
+  private latest: Journaled<Entry> | undefined;
   /** The file ends with this entry, or the daemon has it. */
   private saved = 0;
   private fd: number | undefined;
@@ -43,6 +44,7 @@ export class Journal<Entry> {
     if (this.sealed) return;
     const entry = { ...fields, position: ++this.position, at: Date.now() };
     const line = `${JSON.stringify(entry)}\n`;
+    this.latest = entry;
     this.held.push({ entry, line });
     this.heldBytes += line.length;
     this.checkPressure();
@@ -99,6 +101,8 @@ export class Journal<Entry> {
   /** Drops the entries up to `after`, and gives the next ones as soon as there are any. */
   async read(after: number): Promise<Journaled<Entry>[]> {
     this.acknowledge(after);
+    // A daemon that has lost its database asks for what is gone. The latest entry at least brings it level.
+    if (this.held.length === 0 && this.latest && after < this.position) return [this.latest];
     while (this.held.length === 0) await this.change();
     const batch: Journaled<Entry>[] = [];
     let bytes = 0;
