@@ -42,7 +42,9 @@ export function resolvePaths(env: Environment = process.env): Paths {
 /** Not XDG_RUNTIME_DIR: it is wiped at logout and unset under cron, and threads outlive both. */
 function socketFolder(state: string): string {
   const folder = join(state, "run");
-  return Buffer.byteLength(folder) <= longestSocketFolder ? folder : `/tmp/agentd-${process.getuid?.()}-${shortHash(state)}`;
+  return Buffer.byteLength(folder) <= longestSocketFolder
+    ? folder
+    : `/tmp/agentd-${process.getuid?.()}-${shortHash(state)}`;
 }
 
 /** Small enough for any editor's scripting language to repeat. */

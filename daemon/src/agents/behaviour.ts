@@ -112,8 +112,8 @@ export interface AgentBehaviour {
    */
   readsKeysWithinMs?: number;
   interruptKeys(signals: Signals): KeyStep[];
-  /** Keys that empty the input box, for an agent that puts an interrupted prompt back there. */
-  clearDraftKeys?(signals: Signals): KeyStep[];
+  /** Keys that empty the input box, for an agent that puts an interrupted prompt back there. Undefined: not now. */
+  clearDraftKeys?(signals: Signals): KeyStep[] | undefined;
   /** Whether a process below an idle agent is a background command, and not one of its own helpers. */
   isBackgroundCommand?(commandLine: string): boolean;
 

@@ -41,6 +41,8 @@ export async function answerDialog(run: TerminalRun, request: WaitingFor, decisi
     const mayType = steps && (run.agent.isBuiltIn || onlyMoves(steps) || !lastTyped || onlyMoves(lastTyped));
     const mayBeUnread = Date.now() < unreadUntil && isDeepStrictEqual(steps, lastTyped);
     const typed = mayType && !mayBeUnread && (await type(run, steps, position));
+    // If the first keys were only slow, these land in the input box.
+    if (typed && lastTyped) noteLeftover(run);
     if (typed) [lastTyped, unreadUntil] = [steps, Date.now() + (run.agent.behaviour.readsKeysWithinMs ?? 0)];
     await run.until(isGone, typed && !onlyMoves(steps) ? repeatAfterMs : lookAgainAfterMs);
   }
@@ -88,6 +90,12 @@ export async function look(run: TerminalRun): Promise<{ signals: Signals; positi
 function noteCancelling(run: TerminalRun): void {
   run.update(({ memory }) => {
     memory.cancelling = true;
+    memory.leftover = true;
+  });
+}
+
+function noteLeftover(run: TerminalRun): void {
+  run.update(({ memory }) => {
     memory.leftover = true;
   });
 }
