@@ -10,9 +10,17 @@ import { pinnedBin, withRealAgent } from "./support/harness.ts";
 const soon = { timeout: 60_000, interval: 200 };
 
 describe.each([
-  { id: "claude", resume: ["--resume"] },
-  { id: "codex", resume: ["resume", "--no-daemon"] },
-])("$id", ({ id, resume }) => {
+  {
+    id: "claude",
+    resume: ["--resume"],
+    inBackground: (command) => ({ name: "Bash", input: { command, run_in_background: true } }),
+  },
+  {
+    id: "codex",
+    resume: ["resume", "--no-daemon"],
+    inBackground: (cmd) => ({ name: "exec_command", input: { cmd, yield_time_ms: 250 } }),
+  },
+])("$id", ({ id, resume, inBackground }) => {
   test("is read from its title and screen when it sends no reports", async () => {
     const { instance, model } = await withRealAgent(id);
     const filter = join(root, "test/agents/support/without-reports.mjs");
@@ -118,6 +126,26 @@ describe.each([
     expect(model.turns.at(-1).prompt).toBe(text);
   });
 
+  test("keeps the tabs of a first prompt, and takes one too large for an argument", async () => {
+    const { instance, model } = await withRealAgent(id);
+    for (const prompt of ["one\ttwo", `${"0123456789 ".repeat(10)}end\n`.repeat(1200).trimEnd()]) {
+      const thread = await Conversation.start(instance, { agent: id, prompt });
+      await thread.finished(thread.firstPrompt);
+      expect(model.turns.at(-1).prompt.includes(prompt)).toBe(true);
+      await thread.call("thread/stop");
+    }
+  });
+
+  test("is suspended once its background command has ended, and wakes on a prompt", async () => {
+    const { instance, model } = await withRealAgent(id, { config: { idleTimeout: "2s" } });
+    const prompt = model.call(inBackground("sleep 8; touch ended"), "Started");
+    const thread = await Conversation.start(instance, { agent: id, yolo: true, prompt });
+    expect((await thread.until("stopped")).stopReason).toBe("suspended");
+    expect(existsSync(join(instance.project, "ended"))).toBe(true);
+    await thread.turn(model.say("Awake"));
+    expect(model.turns.at(-1).text).toContain("Started");
+  });
+
   test("names a thread headlessly, with no tools and no trace in its history", async () => {
     const { instance, model } = await withRealAgent(id, { config: { metadata: { enabled: true } } });
     model.aside = ({ prompt }) => ({ content: /\bJSON\b/.test(prompt) ? '{"title":"Named by the model"}' : "Its own" });
@@ -131,11 +159,7 @@ describe.each([
   test("ends a command that it left running when it is stopped", async () => {
     const { instance, model, thread } = await converse(id, { yolo: true });
     const sleepers = () => processesWith(instance.dir).filter(({ command }) => command.startsWith("sleep 987"));
-    const background =
-      id === "claude"
-        ? { name: "Bash", input: { command: "sleep 987", run_in_background: true } }
-        : { name: "exec_command", input: { cmd: "sleep 987", yield_time_ms: 250 } };
-    await thread.turn(model.call(background));
+    await thread.turn(model.call(inBackground("sleep 987")));
     await expect.poll(sleepers, soon).toHaveLength(1);
     await thread.turn(model.say("The queue goes on meanwhile"));
     await thread.call("thread/stop");
