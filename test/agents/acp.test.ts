@@ -16,6 +16,17 @@ const said = async (instance, thread) =>
 const lastTool = async (instance, thread) =>
   (await conversationOf(instance, thread)).findLast(({ kind }) => kind === "tool");
 
+test("Gemini CLI, whose logins agentd cannot see, waits for a key with its prompt", async () => {
+  const { instance, model } = await withRealAgent("gemini", { config });
+  delete instance.env.GEMINI_API_KEY;
+  const params = { agent: "gemini", cwd: instance.project, env: instance.env, prompt: model.say("Let in.") };
+  const { thread, prompt } = await instance.call("thread/start", params);
+  expect((await instance.until(thread.key, "waiting")).waitingFor.kind).toBe("auth");
+
+  await instance.call("key/set", { agent: "gemini", key: "made-up-second-key" });
+  expect(await promptEnded(instance, prompt.id)).toMatchObject({ reply: "Let in." });
+});
+
 describe.each(Object.entries(acpFacts))("%s over ACP", (agent, facts) => {
   test("replies, asks before a command, takes a denial and an interrupt, and sees attachments", async () => {
     const { instance, model } = await withRealAgent(agent, { config });

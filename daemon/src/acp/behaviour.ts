@@ -1,10 +1,5 @@
 import type { Command, LaunchRequest } from "../agents/behaviour.ts";
 
-export interface AcpLaunchRequest extends LaunchRequest {
-  /** Whether `env` holds a key that the user stored with agentd. */
-  hasStoredKey: boolean;
-}
-
 export interface AcpLaunch extends Omit<Command, "carriesPrompt"> {
   /** The `_meta` of the request that opens the session. */
   sessionMeta?: Record<string, unknown>;
@@ -18,7 +13,7 @@ export interface AcpLaunch extends Omit<Command, "carriesPrompt"> {
 
 /** Where one agent departs from the protocol, or needs more than its definition's `acpCommand`. */
 export interface AcpBehaviour {
-  launch(request: AcpLaunchRequest): AcpLaunch | Promise<AcpLaunch>;
+  launch(request: LaunchRequest): AcpLaunch | Promise<AcpLaunch>;
   /** Whether an extension notification shows the agent retrying a key that was rejected. */
   isRetryingKey?(method: string, params: unknown): boolean;
   /** What an update says in the agent's own dialect. Such an update is not read any further. */

@@ -16,7 +16,7 @@ import { decide, waitingFor } from "./requests.ts";
 export class AcpDriver implements Driver<AcpMemory, AcpEntry, AcpRequests> {
   private readonly offers: OfferStore;
 
-  constructor(private readonly deps: Pick<Services, "db" | "log" | "keys" | "transcripts">) {
+  constructor(private readonly deps: Pick<Services, "db" | "log" | "transcripts">) {
     this.offers = new OfferStore(deps.db);
   }
 

@@ -1,11 +1,11 @@
 import { AgentdError } from "@agentd/protocol";
-import type { RegisteredAgent } from "../agents/behaviour.ts";
+import type { LaunchRequest, RegisteredAgent } from "../agents/behaviour.ts";
 import { programOf, templateCommand } from "../agents/definitions/templates.ts";
 import { findExecutable } from "../agents/executables.ts";
 import type { AcpSpec } from "../runner/acp/link.ts";
 import type { Services } from "../services.ts";
 import type { Launch, Prepared } from "../threads/driver.ts";
-import type { AcpLaunch, AcpLaunchRequest } from "./behaviour.ts";
+import type { AcpLaunch } from "./behaviour.ts";
 import { type AcpMemory, blankMemory } from "./memory.ts";
 import { credentialsAdvice } from "./turn-endings.ts";
 
@@ -14,13 +14,12 @@ const shortestSecret = 8;
 
 /** The first prompt never travels with the command, so it is still in the queue should the thread fall back. */
 export async function prepareLaunch(
-  { keys, transcripts }: Pick<Services, "keys" | "transcripts">,
+  { transcripts }: Pick<Services, "transcripts">,
   { thread, agent, request }: Launch,
 ): Promise<Prepared<AcpMemory>> {
   const { definition, behaviour } = agent;
-  const hasStoredKey = Object.keys(keys.envFor(agent)).length > 0;
-  const launch = await launchOf(agent, { ...request, hasStoredKey });
-  if (!hasStoredKey) await assertCredentials(agent, request);
+  const launch = await launchOf(agent, request);
+  await assertCredentials(agent, request);
 
   const key = definition.keyVariable && request.env[definition.keyVariable];
   const spec: AcpSpec = {
@@ -48,7 +47,7 @@ export async function prepareLaunch(
   return { spec, memory, carriesPrompt: false };
 }
 
-async function launchOf({ definition, behaviour }: RegisteredAgent, request: AcpLaunchRequest): Promise<AcpLaunch> {
+async function launchOf({ definition, behaviour }: RegisteredAgent, request: LaunchRequest): Promise<AcpLaunch> {
   const { id, name, acpCommand } = definition;
   if (!acpCommand?.trim()) {
     throw new AgentdError("UNSUPPORTED", `${name} has no ACP command, so it runs only in the terminal.`);
@@ -66,7 +65,7 @@ async function launchOf({ definition, behaviour }: RegisteredAgent, request: Acp
   return own ?? templateCommand(acpCommand, { cwd }, args);
 }
 
-async function assertCredentials(agent: RegisteredAgent, { cwd, env }: Launch["request"]): Promise<void> {
+async function assertCredentials(agent: RegisteredAgent, { cwd, env }: LaunchRequest): Promise<void> {
   const { name, keyVariable } = agent.definition;
   if (keyVariable && env[keyVariable]) return;
   if ((await agent.behaviour.isLoggedIn?.({ cwd, env })) !== false) return;

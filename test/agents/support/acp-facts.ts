@@ -28,7 +28,6 @@ export const acpFacts = {
   gemini: {
     otherMode: "autoEdit",
     otherModel: "gemini-2.5-pro",
-    logOut: ({ env }) => delete env.GEMINI_API_KEY,
     write: (file_path, content) => ({ name: "write_file", input: { file_path, content } }),
   },
   copilot: {

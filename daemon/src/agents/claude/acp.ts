@@ -1,10 +1,11 @@
-import type { AcpBehaviour, AcpLaunch, AcpLaunchRequest } from "../../acp/behaviour.ts";
-import { fieldsOf } from "../../runner/acp/rpc.ts";
+import type { AcpBehaviour, AcpLaunch } from "../../acp/behaviour.ts";
+import { object } from "../../history/reading/json.ts";
+import type { LaunchRequest } from "../behaviour.ts";
 import { findExecutable } from "../executables.ts";
 
 export const acp: AcpBehaviour = { launch, isRetryingKey };
 
-function launch({ definition, cwd, env, args, yolo, model, profile }: AcpLaunchRequest): AcpLaunch {
+function launch({ definition, cwd, env, args, yolo, model, profile }: LaunchRequest): AcpLaunch {
   const { options, unusedArgs } = asOptions(args);
   const { "permission-mode": permissionMode, model: modelArgument, ...extraArgs } = options;
   const chosenModel = model ?? modelArgument;
@@ -30,7 +31,7 @@ function launch({ definition, cwd, env, args, yolo, model, profile }: AcpLaunchR
 
 /** Claude Code retries a rejected key for three minutes. Its first retry may be a login that only needs refreshing. */
 function isRetryingKey(method: string, params: unknown): boolean {
-  const { error_status, attempt } = fieldsOf(fieldsOf(params).message);
+  const { error_status, attempt } = object(object(params).message);
   return method === "_claude/sdkMessage" && error_status === 401 && Number(attempt) >= 2;
 }
 
@@ -41,6 +42,8 @@ function asOptions(args: string[]): { options: Record<string, string | null>; un
   let awaitsValue: string | undefined;
   for (const arg of args) {
     const [, name, value] = /^--([^=]+)(?:=(.*))?$/s.exec(arg) ?? [];
+    const overridden = name && options[name];
+    if (overridden) unusedArgs.push(`--${name}=${overridden}`);
     if (name) options[name] = value ?? null;
     else if (awaitsValue && !arg.startsWith("-")) options[awaitsValue] = arg;
     else unusedArgs.push(arg);
