@@ -34,6 +34,7 @@ export const copilot: BuiltInAgent = {
     watch,
     promptKeys: (text) => submitOnceEchoed(text, /(\\|[@#]\S*)$/),
     answerKeys,
+    readsKeysWithinMs: 6000,
     interruptKeys: () => escapeTwice,
     clearDraftKeys: () => [keys.ctrlC, { pauseMs: 200 }],
     inspect,

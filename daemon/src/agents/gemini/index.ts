@@ -35,6 +35,7 @@ export const gemini: BuiltInAgent = {
     promptKeys,
     dialogTitles: ["Action Required"],
     answerKeys,
+    readsKeysWithinMs: 6000,
     interruptKeys: () => [keys.escape],
     clearDraftKeys: () => [keys.ctrlC, { pauseMs: 200 }],
     inspect,

@@ -32,6 +32,7 @@ export const opencode: BuiltInAgent = {
     isCommand: (text) => /^\s*([!/]|(exit|quit|:q)\s*$)/.test(text),
     promptKeys: (text) => submitOnceEchoed(text, /@\S*$/),
     answerKeys,
+    readsKeysWithinMs: 6000,
     interruptKeys: () => escapeTwice,
     // Not Ctrl-C, which ends OpenCode if the box is empty after all.
     clearDraftKeys: ({ screen }) => [(keys.ctrlU + keys.backspace).repeat(screen?.lines.length ?? 1), { pauseMs: 200 }],
