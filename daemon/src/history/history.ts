@@ -10,6 +10,7 @@ import { search } from "./search/search.ts";
 import { copies, journal } from "./worker/link.ts";
 
 const firstScanMs = 3000;
+const largeHistory = 1000;
 const searchCatchUpMs = 1000;
 /** Agents write their transcripts up to a second after they show a reply. */
 const transcriptLagMs = 3000;
@@ -28,7 +29,9 @@ export class History {
 
   start(): void {
     this.discovery.start();
-    this.ready = this.discovery.settle(firstScanMs);
+    // A large history is slow to check, and nearly all of it is listed already.
+    const isLarge = this.deps.db.get("SELECT 1 FROM threads LIMIT 1 OFFSET ?", largeHistory) !== undefined;
+    if (!isLarge) this.ready = this.discovery.settle(firstScanMs);
   }
 
   async close(): Promise<void> {

@@ -8,6 +8,9 @@ import { visibleStep } from "./projects.ts";
 /** Keeps a page well inside one message. */
 const longestPage = 5000;
 
+/** Left to itself, SQLite picks a narrower index and then reads every row. */
+export const filterable = "threads INDEXED BY threads_by_project";
+
 const isRunning = "state IN ('starting', 'idle', 'working', 'waiting', 'restarting')";
 const urgency = `(CASE WHEN state = 'waiting' THEN 2 WHEN ${isRunning} THEN 1 ELSE 0 END)`;
 /** Sorts as the list does, and so also serves as the cursor. */
@@ -33,7 +36,11 @@ export function listThreads(deps: Deps, query: Query): ThreadPage {
   const limit = Math.min(query.limit ?? longestPage, longestPage);
   const found = deps.threads.select(`WHERE ${shown.sql} ORDER BY ${position} DESC LIMIT ?`, ...shown.values, limit + 1);
   const threads = found.slice(0, limit);
-  const total = deps.db.get<{ n: number }>(`SELECT count(*) n FROM threads WHERE ${matching.sql}`, ...matching.values);
+  const source = query.scope === "live" ? "threads" : filterable;
+  const total = deps.db.get<{ n: number }>(
+    `SELECT count(*) n FROM ${source} WHERE ${matching.sql}`,
+    ...matching.values,
+  );
   const last = found.length > limit ? threads.at(-1) : undefined;
   return { threads, more: Math.max(0, (total?.n ?? 0) - threads.length), cursor: last && cursorAt(deps, last) };
 }

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { AgentdError, type Params, type SearchHit } from "@agentd/protocol";
-import { type Condition, filtersOf } from "../../projects/thread-list.ts";
+import { type Condition, filterable, filtersOf } from "../../projects/thread-list.ts";
 import type { Services } from "../../services.ts";
 import type { ThreadRecord } from "../../threads/record.ts";
 import type { HistoryIndex, IndexedConversation, Match } from "../index/history-index.ts";
@@ -75,7 +75,7 @@ function filterOf({ agent, cwd, since }: Query): Condition | undefined {
 /** The names by which the index knows the threads that pass a filter. */
 function idsOf({ db }: Deps, { sql, values }: Condition): string[] {
   return db
-    .all<{ key: string; native_id: string | null }>(`SELECT key, native_id FROM threads WHERE ${sql}`, ...values)
+    .all<{ key: string; native_id: string | null }>(`SELECT key, native_id FROM ${filterable} WHERE ${sql}`, ...values)
     .flatMap(({ key, native_id }) => (native_id ? [key, native_id] : key));
 }
 

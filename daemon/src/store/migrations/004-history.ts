@@ -1,5 +1,6 @@
 export default `
-CREATE INDEX threads_by_project ON threads (archived, project, last_activity_at DESC, key);
+-- With every column that a listing or a search filters by, so that neither reads a thread that it leaves out.
+CREATE INDEX threads_by_project ON threads (archived, project, last_activity_at DESC, key, agent, state, cwd, native_id);
 CREATE INDEX titled_threads ON threads (last_activity_at) WHERE title IS NOT NULL;
 
 -- Only the projects whose tree was made to show more than it does at first.
