@@ -28,7 +28,8 @@ export async function measureHistory({ conversations = 10_000, megabytes = 2048,
     const daemonMegabytes = memoryOf(large.daemon(), "VmRSS");
     large.ctl("daemon", "stop");
     const restart = await large.index();
-    const indexBytes = statSync(join(large.state, "db/history-index.db")).size;
+    const sizeOf = (suffix) => statSync(join(large.state, `db/history-index.db${suffix}`)).size;
+    const indexBytes = sizeOf("") + sizeOf("-wal");
     return { conversations, bytes, indexBytes, indexing, restart, daemonMegabytes, list, search };
   } finally {
     for (const home of [large, small]) home.remove();

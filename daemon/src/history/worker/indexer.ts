@@ -176,7 +176,7 @@ export class Indexer {
     // Deleted text should not linger in free pages.
     this.db.exec("PRAGMA secure_delete = ON");
     for (const id of ids) this.change(id, (transcript) => transcript.erase(status));
-    this.db.exec("PRAGMA secure_delete = OFF; PRAGMA wal_checkpoint(TRUNCATE)");
+    this.db.exec("PRAGMA secure_delete = FAST; PRAGMA wal_checkpoint(TRUNCATE)");
   }
 
   private change<T>(conversation: number, work: (transcript: StoredTranscript) => T): T {

@@ -16,6 +16,7 @@ let working = false;
 
 const db = new Database(process.argv[2] ?? "");
 db.exec("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 4000");
+db.exec("PRAGMA secure_delete = FAST");
 
 const indexer = new Indexer({
   db,
