@@ -72,6 +72,20 @@ describe.each(Object.entries(acpFacts))("%s over ACP", (agent, facts) => {
     expect(await noticesOf(instance)).toEqual([]);
   });
 
+  test("starts with the model and profile that were asked for", async () => {
+    const { instance, model } = await withRealAgent(agent, { config });
+    const { profileFile, otherModel = "gpt-4o" } = facts;
+    const frontMatter = "---\nname: birder\ndescription: Knows birds\nmode: primary\n---\n";
+    if (profileFile) instance.write(`project/${profileFile}`, `${frontMatter}You love herons.\n`);
+    const thread = await idleThread(instance, { agent, model: otherModel, profile: profileFile && "birder" });
+
+    await converse(instance, thread, model.say("Hello."));
+    const { text, request } = model.turns.at(-1);
+    expect(request.model).toContain(basename(otherModel));
+    if (profileFile) expect(text).toContain("You love herons.");
+    expect(await noticesOf(instance)).toEqual([]);
+  });
+
   test.runIf(facts.asksQuestions)("takes an option or free text as the answer to a question", async () => {
     const { instance, model } = await withRealAgent(agent, { config });
     const thread = await idleThread(instance, { agent });

@@ -5,6 +5,8 @@ export interface AcpLaunch extends Omit<Command, "carriesPrompt"> {
   sessionMeta?: Record<string, unknown>;
   /** The mode to begin in, if it is on offer and the thread has none yet. */
   mode?: string;
+  /** Further config options to set, by id. */
+  options?: Record<string, string>;
   /** Whether the agent is told the requested model here, so that it need not be on offer. */
   carriesModel?: boolean;
   /** Arguments of the terminal UI that have no counterpart over ACP. The user is told. */

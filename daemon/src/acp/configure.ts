@@ -6,18 +6,25 @@ import { findChoice, type OfferStore, type Offers, type SettingName } from "./of
 /** Gives a session that has just opened the thread's model and mode, and then calls it ready. Safe to repeat. */
 export async function configure(run: AcpRun, store: OfferStore): Promise<void> {
   const notices: Warning[] = [];
+  const attempt = async (what: string, required: boolean, change: () => SettingChange): Promise<void> => {
+    try {
+      await applyChange(run, change());
+    } catch (error) {
+      if (hasCode(error, "CONNECTION_LOST")) throw error;
+      if (required)
+        notices.push({ code: "SETTING_NOT_APPLIED", message: `The ${what} was not set. ${messageOf(error)}` });
+    }
+  };
+
+  for (const [configId, value] of Object.entries(run.memory.options ?? {})) {
+    await attempt(`${configId} "${value}"`, true, () => ({ setting: "option", configId, value }));
+  }
   // The modes on offer can depend on the model.
   for (const setting of ["model", "mode"] as const) {
     const wanted = run.memory.wanted[setting];
     const offers = store.get(run.thread.key);
     if (!wanted || wanted.value === offers[setting]?.current) continue;
-    try {
-      await applyChange(run, changeTo(offers, setting, wanted.value));
-    } catch (error) {
-      if (hasCode(error, "CONNECTION_LOST")) throw error;
-      const message = `The ${setting} "${wanted.value}" was not applied. ${messageOf(error)}`;
-      if (wanted.required) notices.push({ code: "SETTING_NOT_APPLIED", message });
-    }
+    await attempt(`${setting} "${wanted.value}"`, wanted.required, () => changeTo(offers, setting, wanted.value));
   }
   if (run.memory.unusedArgs.length > 0) {
     const message = `These arguments only work in the terminal, and were left out: ${run.memory.unusedArgs.join(" ")}`;

@@ -70,11 +70,9 @@ export class Interpreter {
         memory.requests = memory.requests.filter(({ id }) => id !== entry.id);
         this.reportState();
         break;
-      case "configured": {
-        const { setting, value } = entry.change;
-        this.reviseOffers((offers) => revised(withCurrent(offers, setting, value), entry.result));
+      case "configured":
+        this.configured(entry);
         break;
-      }
       case "notified":
         if (memory.turn && this.context.behaviour?.isRetryingKey?.(entry.method, entry.params)) {
           memory.turn.keyWasRejected = true;
@@ -96,6 +94,10 @@ export class Interpreter {
     memory.phase = "configuring";
     observe.identified(sessionId);
     this.reviseOffers(({ commands }) => revised({ commands }, session));
+  }
+
+  private configured({ change: { setting, value }, result }: Entry<"configured">): void {
+    this.reviseOffers((offers) => revised(setting === "option" ? offers : withCurrent(offers, setting, value), result));
   }
 
   private prompted({ id, text, attachments }: Entry<"prompted">): void {

@@ -42,6 +42,7 @@ export async function prepareLaunch(
       model: request.model === undefined ? undefined : { value: request.model, required: !launch.carriesModel },
     },
     isUnused: spec.sessionId === undefined,
+    options: launch.options,
     unusedArgs: launch.unusedArgs ?? [],
   };
   return { spec, memory, carriesPrompt: false };

@@ -11,6 +11,7 @@ export interface AcpMemory {
   phase: "opening" | "configuring" | "ready";
   /** What to set while configuring. The user is told of a `required` value that is not on offer. */
   wanted: Partial<Record<SettingName, { value: string; required: boolean }>>;
+  options?: Record<string, string>;
   unusedArgs: string[];
   takes: { images: boolean; files: boolean };
   /** Whether the session is new and no turn of it has finished. */

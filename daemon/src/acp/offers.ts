@@ -1,10 +1,9 @@
 import type { Choice } from "@agentd/protocol";
-import type { SettingChange } from "../runner/acp/link.ts";
 import type { Database } from "../store/database.ts";
 import { Commands, ConfigOptions, CurrentMode, is, Models, Modes, Select, SelectGroup, SelectValue } from "./shapes.ts";
 
-export type SettingName = SettingChange["setting"];
-export const settingNames: readonly SettingName[] = ["mode", "model"];
+export type SettingName = "mode" | "model";
+const settingNames: readonly SettingName[] = ["mode", "model"];
 
 export interface Setting {
   current: string;

@@ -2,6 +2,7 @@
  * What the ACP tests need to know of each agent:
  * - `askingMode`: a mode in which it asks before a command, if its default does not
  * - `otherMode`, `otherModel`: on offer and not the default
+ * - `profileFile`: where a project keeps the profile `birder`
  * - `asksQuestions`: whether its question tool works over ACP
  * - `logOut(instance)`: takes its credentials away, where agentd can be sure of that
  * - `write(path, content)`: the tool call that writes a new file
@@ -10,6 +11,7 @@ export const acpFacts = {
   claude: {
     otherMode: "acceptEdits",
     otherModel: "haiku",
+    profileFile: ".claude/agents/birder.md",
     asksQuestions: true,
     logOut: ({ env }) => delete env.ANTHROPIC_AUTH_TOKEN,
     write: (file_path, content) => ({ name: "Write", input: { file_path, content } }),
@@ -31,12 +33,14 @@ export const acpFacts = {
     write: (file_path, content) => ({ name: "write_file", input: { file_path, content } }),
   },
   copilot: {
+    profileFile: ".github/agents/birder.agent.md",
     otherMode: "plan",
     write: (path, file_text) => ({ name: "create", input: { path, file_text } }),
   },
   opencode: {
     otherMode: "plan",
     otherModel: "mock/m2",
+    profileFile: ".opencode/agent/birder.md",
     write: (filePath, content) => ({ name: "write", input: { filePath, content } }),
   },
 };

@@ -8,9 +8,10 @@ export const acp: AcpBehaviour = {
     args: mergeArguments(args, [
       { names: ["--acp"], on: true },
       { names: ["--model"], value: model },
-      { names: ["--agent"], value: profile },
       { names: ["--yolo"], on: yolo },
     ]),
+    // Over ACP it takes --agent and then ignores it.
+    options: profile === undefined ? undefined : { agent: profile },
     carriesModel: true,
   }),
   // It has no notices, and says these as whole chunks of its reply.

@@ -30,9 +30,9 @@ export interface AgentError {
 export type AskMethod = "session/request_permission" | "elicitation/create";
 export type Answer = RequestPermissionResponse | CreateElicitationResponse;
 
-/** A mode or model. Without `configId` it is set by the method that preceded config options. */
+/** Without `configId`, a mode or model is set by the method that preceded config options. */
 export interface SettingChange {
-  setting: "mode" | "model";
+  setting: "mode" | "model" | "option";
   value: string;
   configId?: string;
 }
