@@ -1,3 +1,5 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createInstance } from "../support/instance.ts";
 
@@ -26,4 +28,70 @@ test("patterns tell ready from asking, and an agent without them takes no queued
   expect(await instance.until(plain.key, "idle")).toMatchObject({ stateSource: "output" });
   const sent = instance.call("prompt/send", { thread: plain.key, text: "risky" });
   await expect(sent).rejects.toMatchObject({ code: "RAW_REQUIRED" });
+});
+
+test("a prompt that is still in view is not taken for a new one, and no line of a prompt answers a dialog", async () => {
+  const asker = `: {{prompt}}
+while printf 'bot> ' && read -r line; do
+  case "$line" in
+    unlisted) printf 'Really delete? '; read -r answer; echo "$answer" >> answers;;
+    listed) printf 'Go on? [Y/n] '; read -r answer; echo went on;;
+  esac
+done`;
+  const activityPatterns = { askingPatterns: ["[Y/n]"], readyPatterns: ["bot>"] };
+  const instance = createInstance({ agents: [{ id: "asker", commandTemplate: asker, activityPatterns }] });
+  const { key } = await instance.start({ agent: "asker", prompt: "hi" });
+  expect(await instance.converse(key, "unlisted\nyes")).toMatchObject({
+    state: "failed",
+    error: expect.stringContaining("one line"),
+  });
+
+  await instance.call("prompt/send", { thread: key, text: "listed" });
+  await instance.until(key, "waiting");
+  await instance.call("terminal/keys", { thread: key, data: "\r" });
+  await instance.until(key, "idle");
+
+  await instance.call("prompt/send", { thread: key, text: "unlisted\n" });
+  await instance.until(key, ({ state, stateSource }) => state === "working" && stateSource === "screen");
+  expect((await instance.call("prompt/send", { thread: key, text: "yes" })).prompt.heldBecause).toBe("working");
+  expect(existsSync(join(instance.project, "answers"))).toBe(false);
+});
+
+test("a banner before a program's first report is not its first turn", async () => {
+  const report = (state) => `printf '\\033]7501;state=${state}\\007'`;
+  const steps = [
+    ": {{prompt}}",
+    "echo banner",
+    "sleep 0.1",
+    report("idle"),
+    "sleep 0.1",
+    report("working"),
+    report("error"),
+    "cat",
+  ];
+  const instance = createInstance({ agents: [{ id: "greeter", commandTemplate: steps.join("; ") }] });
+  const { prompt } = await instance.call("thread/start", { agent: "greeter", prompt: "hi", cwd: instance.project });
+  expect(await instance.ended(prompt)).toMatchObject({ outcome: "failed" });
+});
+
+test("keys that a program in the shell has read are no draft", async () => {
+  const instance = createInstance();
+  const { key } = await instance.start({ agent: "shell" });
+  await instance.call("prompt/send", { thread: key, text: "stty raw -echo; head -c 1 >/dev/null; stty sane" });
+  await instance.until(key, ({ state, stateSource }) => state === "working" && stateSource === "process");
+  await instance.call("terminal/keys", { thread: key, data: "q" });
+  expect(await instance.converse(key, "echo after")).toMatchObject({ state: "finished" });
+});
+
+test("deny does not take a quoted line for a menu, where Enter would approve", async () => {
+  const commandTemplate = `: {{prompt}}; printf '> no, use the other file\\n  Editing it\\nOverwrite? [Y/n] '; read -r answer
+    echo "$answer" > answer`;
+  const instance = createInstance({
+    agents: [{ id: "editor", commandTemplate, activityPatterns: { askingPatterns: ["[Y/n]"] } }],
+  });
+  const { key } = await instance.start({ agent: "editor", prompt: "hi" });
+  await instance.until(key, "waiting");
+  await instance.call("thread/deny", { thread: key });
+  await instance.until(key, "stopped");
+  expect(readFileSync(join(instance.project, "answer"), "utf8")).toBe("n\n");
 });

@@ -7,7 +7,8 @@ import { recorded, scriptedAgent, scriptedRecord } from "../support/scripted.ts"
 async function scripted(prompt = "hello", { definition = {}, config = {} } = {}) {
   const instance = createInstance({ agents: [scriptedAgent(definition)], config });
   const { key } = await instance.start({ agent: "scripted", prompt });
-  const send = async (text, params = {}) => (await instance.call("prompt/send", { thread: key, text, ...params })).prompt;
+  const send = async (text, params = {}) =>
+    (await instance.call("prompt/send", { thread: key, text, ...params })).prompt;
   const taken = () => scriptedRecord(instance, "prompt").map(({ text }) => text);
   return { instance, key, send, taken };
 }
@@ -26,6 +27,7 @@ test("ten prompts arrive once each and in order, across a killed daemon", async 
   await recorded(instance, "prompt", 4);
   await instance.killDaemon();
   await send(texts[0], { id: texts[0] });
+  await expect(send("another text", { id: texts[0] })).rejects.toMatchObject({ code: "INVALID_PARAMS" });
 
   await instance.until(key, (thread) => thread.state === "idle" && !thread.queued);
   expect(taken()).toEqual(["hello", ...texts]);
@@ -41,7 +43,9 @@ test("a prompt sent at a dialog approves nothing, and arrives afterwards", async
 
   const prompt = await send("yes");
   expect(prompt).toMatchObject({ state: "queued", heldBecause: "dialog" });
-  await expect(instance.call("thread/answer", { thread: key, text: "1" })).rejects.toMatchObject({ code: "UNSUPPORTED" });
+  await expect(instance.call("thread/answer", { thread: key, text: "1" })).rejects.toMatchObject({
+    code: "UNSUPPORTED",
+  });
   await instance.call("thread/deny", { thread: key });
 
   expect(await instance.ended(prompt)).toMatchObject({ state: "finished" });
@@ -61,7 +65,10 @@ test("of two answers the first wins, and a late one cannot hit the next request"
   await expect(approve()).rejects.toMatchObject({ code: "REQUEST_STALE" });
   await instance.call("thread/approve", { thread: key, always: true });
 
-  expect(await recorded(instance, "approved", 2)).toMatchObject([{ command: "one", always: false }, { command: "two", always: true }]);
+  expect(await recorded(instance, "approved", 2)).toMatchObject([
+    { command: "one", always: false },
+    { command: "two", always: true },
+  ]);
   await instance.until(key, "idle");
   await expect(instance.call("thread/approve", { thread: key })).rejects.toMatchObject({ code: "NOTHING_PENDING" });
 });
@@ -87,7 +94,10 @@ test("a person's draft holds the queue until it is sent", async () => {
   const person = await instance.connect();
   const { stream } = await person.request("terminal/attach", { thread: key });
   await person.request("terminal/input", { stream, data: "half a tho" });
-  await vi.waitFor(async () => expect((await instance.call("terminal/screen", { thread: key })).text).toContain("half a tho"), 20_000);
+  await vi.waitFor(
+    async () => expect((await instance.call("terminal/screen", { thread: key })).text).toContain("half a tho"),
+    20_000,
+  );
 
   const prompt = await send("from a script");
   expect(prompt.heldBecause).toBe("draft");
@@ -99,7 +109,10 @@ test("a person's draft holds the queue until it is sent", async () => {
 test("a failed turn fails its prompt, and a refused key holds the queue until that is dismissed", async () => {
   const { instance, key, send } = await scripted();
   expect(await instance.converse(key, "fail no tokens")).toMatchObject({ state: "failed", error: "no tokens" });
-  expect(await instance.converse(key, "auth")).toMatchObject({ state: "failed", error: expect.stringContaining("401") });
+  expect(await instance.converse(key, "auth")).toMatchObject({
+    state: "failed",
+    error: expect.stringContaining("401"),
+  });
   const held = await send("try again");
   expect(held.heldBecause).toBe("auth");
   await instance.call("thread/deny", { thread: key });
@@ -112,7 +125,9 @@ test("queued prompts can be listed and removed, and the rest outlast a stop", as
   const [first, second] = [await send("first"), await send("second")];
   await instance.call("prompt/remove", { thread: key, id: first.id.slice(0, 8) });
   await instance.call("thread/stop", { thread: key });
-  expect((await instance.call("prompt/list", { thread: key })).prompts).toMatchObject([{ id: second.id, heldBecause: "stopped" }]);
+  expect((await instance.call("prompt/list", { thread: key })).prompts).toMatchObject([
+    { id: second.id, heldBecause: "stopped" },
+  ]);
 
   await instance.converse(key, "third");
   expect(taken()).toEqual(["slow", "second", "third"]);
@@ -120,14 +135,18 @@ test("queued prompts can be listed and removed, and the rest outlast a stop", as
 
 test("commands, and agents that never say when they are ready, need raw", async () => {
   const { instance, key, send, taken } = await scripted();
-  for (const text of ["!rm -rf build", "/clear"]) await expect(send(text)).rejects.toMatchObject({ code: "RAW_REQUIRED" });
+  for (const text of ["!rm -rf build", "/clear"])
+    await expect(send(text)).rejects.toMatchObject({ code: "RAW_REQUIRED" });
   await instance.ended(await send("/help", { raw: true }));
   expect(taken()).toEqual(["hello", "/help"]);
   await instance.call("thread/stop", { thread: key });
+  await expect(send("/logout")).rejects.toMatchObject({ code: "RAW_REQUIRED" });
 
   await instance.call("agent/add", { definition: scriptedAgent({ id: "mute", flags: "--no-reports" }) });
   const mute = await instance.start({ agent: "mute", prompt: "hi" });
-  await expect(instance.call("prompt/send", { thread: mute.key, text: "more" })).rejects.toMatchObject({ code: "RAW_REQUIRED" });
+  await expect(instance.call("prompt/send", { thread: mute.key, text: "more" })).rejects.toMatchObject({
+    code: "RAW_REQUIRED",
+  });
   expect(await instance.converse(mute.key, "more", { raw: true })).toMatchObject({ state: "finished" });
   expect(taken().at(-1)).toBe("more");
 });

@@ -26,11 +26,13 @@ export function renderReply({ reply = "" }: FinishedTurn): string {
 
 async function untilEnded(cli: Cli, thread: Thread, id: string, signal?: AbortSignal): Promise<void> {
   const announce = requestAnnouncer(cli);
-  let { key } = thread;
+  let { key, stateSource: source } = thread;
   announce(thread);
   for await (const event of cli.events(signal)) {
     if ("prompt" in event && event.prompt.id === id) {
-      if (hasEnded(event.prompt)) return;
+      if (!hasEnded(event.prompt)) continue;
+      if (source === "output") await noteIfGuessed(cli, key);
+      return;
     } else if (event.type === "snapshot") {
       if (hasEnded((await cli.insist("prompt/get", { id })).prompt)) return;
     } else if (event.type === "thread.deleted" && event.key === key) {
@@ -39,10 +41,19 @@ async function untilEnded(cli: Cli, thread: Thread, id: string, signal?: AbortSi
       cli.warn([event.notice]);
     } else if (event.type === "thread.updated" && event.thread.key === key) {
       announce(event.thread);
+      source = event.thread.stateSource;
       if (event.thread.stopReason === "cleared") key = event.thread.continuedAs ?? key;
       else await failIfStranded(cli, event.thread, id);
     }
   }
+}
+
+async function noteIfGuessed(cli: Cli, key: string): Promise<void> {
+  const { state, stateSource } = await cli.thread(key);
+  if (state !== "idle" || stateSource !== "output") return;
+  cli.note(
+    `The agent's output has gone quiet, but it may still be at work. "agentctl wait ${shortKey(key)} --until stopped" waits for its exit.`,
+  );
 }
 
 /** A prompt that is kept in the queue of a thread that has ended would be waited for forever. */

@@ -22,8 +22,12 @@ export async function* watchThreads(
   threads: Thread[],
   signal?: AbortSignal,
 ): AsyncGenerator<{ origin: string; thread: Thread }, void> {
-  for (const thread of threads) yield { origin: thread.key, thread };
-  const origins = new Map(threads.map(({ key }) => [key, key]));
+  const origins = new Map<string, string>();
+  for (const given of threads) {
+    const thread = await latestOf(cli, given);
+    origins.set(thread.key, given.key);
+    yield { origin: given.key, thread };
+  }
   for await (const event of cli.events(signal)) {
     if (event.type === "thread.deleted" && origins.has(event.key)) throw deleted(event.key);
     let changed: Thread[] = [];

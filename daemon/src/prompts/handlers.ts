@@ -25,8 +25,12 @@ export function promptHandlers(deps: Services): Pick<Handlers, keyof typeof prom
 
   return {
     "prompt/send": async ({ thread, ...prompt }) => {
-      const { promptId = "" } = await supervisor.resume((await findThread(deps, thread)).key, { prompt });
-      return { prompt: queue.view(existing(prompts.find(promptId))) };
+      const { key, continuedAs } = await findThread(deps, thread);
+      const { promptId = "" } = await supervisor.resume(key, { prompt });
+      const sent = queue.view(existing(prompts.find(promptId)));
+      if (!continuedAs || sent.thread !== key) return { prompt: sent };
+      const message = `${key} had gone on as ${continuedAs}. The prompt goes to the conversation from before that, which is resumed.`;
+      return { prompt: sent, warnings: [{ code: "THREAD_CLEARED", message }] };
     },
     "prompt/get": async ({ id, reply: wantsReply }) => {
       const prompt = queue.view(existing(prompts.whole(id)));

@@ -93,12 +93,7 @@ export class PromptStore {
       // As JSON, because SQLite's text ends at a NUL.
       db.run("INSERT INTO prompt_texts (id, text) VALUES (?, ?)", id, JSON.stringify(text));
       this.publish(record);
-      const { firstPrompt = startOf(text, 200) } = threads.get(thread);
-      threads.update(thread, {
-        queued: this.openCount(thread),
-        lastActivityAt: record.createdAt,
-        ...(!raw && { firstPrompt }),
-      });
+      threads.update(thread, { queued: this.openCount(thread), lastActivityAt: record.createdAt });
     });
     return record;
   }
@@ -110,7 +105,11 @@ export class PromptStore {
 
   markDelivered(id: string): void {
     const prompt = this.find(id);
-    if (prompt?.state === "queued") this.change({ ...prompt, state: "delivered", deliveredAt: isoTime() });
+    if (prompt?.state !== "queued") return;
+    const { threads } = this.deps;
+    this.change({ ...prompt, state: "delivered", deliveredAt: isoTime() });
+    if (!prompt.raw && !threads.get(prompt.thread).firstPrompt)
+      threads.update(prompt.thread, { firstPrompt: startOf(prompt.text, 200) });
   }
 
   markUndelivered(id: string, reason: string): void {

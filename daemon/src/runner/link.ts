@@ -61,7 +61,7 @@ export interface StatusReport {
 export interface Screen {
   /** The visible rows, without trailing blanks. */
   lines: string[];
-  cursor: { row: number; column: number };
+  cursor: { row: number; column: number; hidden?: boolean };
   bracketedPaste: boolean;
   /** Whether a child of the agent, not the agent itself, is the terminal's foreground job. */
   childInForeground: boolean;

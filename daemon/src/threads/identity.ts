@@ -49,8 +49,9 @@ function moveRun(deps: Deps, run: ActiveRun, to: ThreadRecord, duplicateOf?: str
   if (sealed) environments.keepSealed(to.key, sealed);
   db.afterCommit(() => presence.move(from.key, to.key));
   runs.move(run, to.key);
-  prompts.moveOpen(from.key, to.key);
+  // In this order, so that no event shows the old thread idle with an empty queue.
   threads.advance(from.key, "stop", { stopReason: "cleared", continuedAs: to.key });
+  prompts.moveOpen(from.key, to.key);
   if (duplicateOf) {
     threads.notice(to.key, {
       code: "OPEN_TWICE",

@@ -8,6 +8,7 @@ import {
   type Warning,
 } from "@agentd/protocol";
 import type { Env } from "../agents/behaviour.ts";
+import { assertNoCommand } from "../prompts/guards.ts";
 import { draftPrompt, type NewPrompt } from "../prompts/store.ts";
 import type { Services } from "../services.ts";
 import { type LaunchMode, type Leeway, planLaunch } from "./launch-plan.ts";
@@ -38,10 +39,11 @@ export class Supervisor {
 
   /** Brings a thread to life unless it is alive, and queues the prompt either way. */
   resume(key: string, options: ResumeOptions = {}): Promise<Launched> {
-    const { locks, threads, prompts, history } = this.deps;
+    const { locks, threads, agents, history } = this.deps;
     const prompt = options.prompt && draftPrompt(options.prompt);
     return locks.run(key, async () => {
-      if (prompt && prompts.find(prompt.id)) return { key, promptId: prompt.id };
+      if (prompt && this.isRepeat(key, prompt)) return { key, promptId: prompt.id };
+      if (prompt) assertNoCommand(prompt, agents.get(threads.get(key).agent));
       if (prompt) await this.awaitFirstReport(key, prompt);
       const thread = { ...threads.get(key), restarts: 0 };
       if (isLive(thread)) {
@@ -108,7 +110,7 @@ export class Supervisor {
   }
 
   /** The thread in which a conversation's run went on after `/clear`. */
-  current(key: string): ThreadRecord {
+  private current(key: string): ThreadRecord {
     const { threads } = this.deps;
     const seen = new Set<string>();
     let thread = threads.get(key);
@@ -122,6 +124,17 @@ export class Supervisor {
   plan(thread: ThreadRecord, env: Env, leeway?: Leeway): Promise<LaunchMode> {
     const agent = this.deps.agents.get(thread.agent);
     return planLaunch(this.deps, thread, agent, this.deps.environments.configured(agent, env), leeway);
+  }
+
+  /** A client that lost its connection sends a prompt again, under the same id. */
+  private isRepeat(key: string, { id, text }: NewPrompt & { id: string }): boolean {
+    const earlier = this.deps.prompts.whole(id);
+    if (!earlier) return false;
+    if (earlier.text === text && this.current(earlier.thread).key === this.current(key).key) return true;
+    throw new AgentdError(
+      "INVALID_PARAMS",
+      `The id "${id}" is that of another prompt, in ${earlier.thread}. Choose another.`,
+    );
   }
 
   private enqueue(thread: ThreadRecord, prompt: NewPrompt): void {

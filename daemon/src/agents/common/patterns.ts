@@ -1,4 +1,5 @@
 import type { AgentDefinition } from "@agentd/protocol";
+import type { Screen } from "../../runner/link.ts";
 import type { Json, Reading, Signals } from "../signals.ts";
 import { lastLines, oneLine, unboxed } from "./screen.ts";
 
@@ -17,16 +18,17 @@ export function readPatterns(signals: Signals, definition: AgentDefinition): Rea
 
   const lines = screen ? lastLines(screen, linesSearched) : [];
   const asking = lastMatch(lines, usable(definition.activityPatterns?.askingPatterns));
-  const question = lines.slice(asking).join("\n");
-  if (asking >= 0 && !wasAnswered(question, memo)) {
+  const ready = readyPatterns(definition);
+  const isReady = screen !== undefined && showsPrompt(screen, ready);
+  const question = lines.slice(asking).join("\n").trimEnd();
+  if (asking >= 0 && !wasAnswered(question, memo, isReady)) {
     const summary = oneLine(unboxed(lines[asking] ?? ""));
     const isSame = previous?.activity === "waiting" && typeof memo === "string" && question.startsWith(memo);
     const waitingFor = { kind: "question", summary: isSame ? previous.waitingFor?.summary : summary } as const;
     return { activity: "waiting", source: "screen", waitingFor, memo: isSame ? memo : question };
   }
 
-  const ready = readyPatterns(definition);
-  if (ready.length > 0 && lastMatch(lines, ready) < 0) return { ...busy(signals, "screen"), memo };
+  if (ready.length > 0 && !isReady) return { ...busy(signals, "screen"), memo };
   return { activity: "idle", source: ready.length > 0 ? "screen" : "output", memo };
 }
 
@@ -40,10 +42,22 @@ function busy({ resumed, previous }: Signals, source: string): Reading {
   return { activity: loading ? "starting" : "working", source };
 }
 
-/** A question that is still in view is over once its last line has an answer on it, and more lines follow. */
-function wasAnswered(question: string, asFirstSeen: Json): boolean {
+/**
+ * An earlier prompt stays in view while the program works or asks, so only the one at the cursor counts, or a
+ * last line that ends with it. A program that hides the cursor redraws, and leaves no earlier prompts behind.
+ */
+function showsPrompt(screen: Screen, patterns: string[]): boolean {
+  const { lines, cursor } = screen;
+  if (cursor.hidden) return lastMatch(lastLines(screen, linesSearched), patterns) >= 0;
+  const fromCursor = [(lines[cursor.row] ?? "").padEnd(cursor.column), ...lines.slice(cursor.row + 1)];
+  if (fromCursor.some((line) => line.trim() !== "")) return lastMatch(fromCursor, patterns) >= 0;
+  return patterns.some((pattern) => lines.at(-1)?.endsWith(pattern.trimEnd()));
+}
+
+/** A question that is still in view is over once an answer or a new prompt, and a new line, have followed it. */
+function wasAnswered(question: string, asFirstSeen: Json, isReady: boolean): boolean {
   if (typeof asFirstSeen !== "string" || !question.startsWith(asFirstSeen)) return false;
-  return /^.+\n/.test(question.slice(asFirstSeen.length));
+  return (isReady ? /\n/ : /^.*\S.*\n/).test(question.slice(asFirstSeen.length));
 }
 
 function lastMatch(lines: string[], patterns: string[]): number {

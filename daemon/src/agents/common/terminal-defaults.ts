@@ -34,12 +34,17 @@ export const terminalDefaults: TerminalBehaviour = {
 };
 
 function submit(text: string, { screen }: Signals): KeyStep[] {
-  return screen?.bracketedPaste ? pasteAndSubmit(text) : [withoutKeys(text), { pauseMs: 50 }, keys.enter];
+  return screen?.bracketedPaste
+    ? pasteAndSubmit(text)
+    : [withoutKeys(text).replace(/\n+$/, ""), { pauseMs: 50 }, keys.enter];
 }
 
 function answerKeys(decision: Decision, request: WaitingFor, signals: Signals): KeyStep[] | undefined {
   const menu = openMenu(signals);
-  if (menu && (decision.type === "approve" || optionFor(decision, menu))) {
+  // A denial presses Enter only in what is surely a menu, which also offers to approve.
+  const isChoice =
+    menu && optionFor(decision, menu) && (decision.type !== "deny" || optionFor({ type: "approve" }, menu));
+  if (menu && (decision.type === "approve" || isChoice)) {
     return moveOrConfirm(requireOption(decision, menu), menu);
   }
   if (decision.type === "answer") {
@@ -51,9 +56,13 @@ function answerKeys(decision: Decision, request: WaitingFor, signals: Signals): 
   return menu || isInteractiveUi(signals) ? [keys.escape] : ["n", keys.enter];
 }
 
+/** An old menu or a quoted line can look the same, but then the cursor waits on a line of text below it. */
 function openMenu({ screen }: Signals): Menu | undefined {
   const menu = readMenu(screen) ?? readPlainMenu(screen);
-  return menu?.some(({ selected }) => selected) ? menu : undefined;
+  if (!screen || !menu?.some(({ selected }) => selected)) return undefined;
+  const { cursor, lines } = screen;
+  const asksBelow = !cursor.hidden && menu.every(({ row }) => row < cursor.row) && lines[cursor.row];
+  return asksBelow ? undefined : menu;
 }
 
 /** Such a program takes Esc as "stop", and may take Ctrl-C as "quit". */

@@ -18,6 +18,7 @@ export const shell: BuiltInAgent = {
     command: ({ definition, env, args }) => ({ file: program(definition, env), args }),
     readState,
     knowsWhenReady: () => true,
+    hasDraft,
     isCommand: () => false,
     interruptKeys: () => [keys.ctrlC],
   },
@@ -25,6 +26,13 @@ export const shell: BuiltInAgent = {
 
 function program(definition: AgentDefinition, env: Env): string {
   return definition.executable ?? (env.SHELL || "sh");
+}
+
+/** Keys may have gone to a pager or an editor, so they are no draft if the cursor is right after the prompt. */
+function hasDraft({ draftLength, screen }: Signals): boolean {
+  if (draftLength === 0 || !screen) return draftLength > 0;
+  const line = screen.lines[screen.cursor.row] ?? "";
+  return !(screen.cursor.column === line.length + 1 && /^[^$#%❯]*[$#%❯]$/.test(line));
 }
 
 function readState(signals: Signals): Reading | undefined {

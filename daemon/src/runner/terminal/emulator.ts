@@ -86,7 +86,8 @@ export class Emulator {
       (buffer.getLine(buffer.baseY + row)?.translateToString(true) ?? "").trimEnd(),
     );
     while (lines.at(-1) === "") lines.pop();
-    return { lines, cursor: { row: buffer.cursorY, column: buffer.cursorX }, bracketedPaste: this.bracketedPaste };
+    const cursor = { row: buffer.cursorY, column: buffer.cursorX, hidden: !this.modes.isSet(25) || undefined };
+    return { lines, cursor, bracketedPaste: this.bracketedPaste };
   }
 
   /** With the scrollback it is a record to read or search, so lines that the terminal wrapped are whole again. */

@@ -1,6 +1,7 @@
 import { AgentdError, type HeldBecause, type Prompt, type WaitingFor } from "@agentd/protocol";
 import type { Decision, RegisteredAgent } from "../../agents/behaviour.ts";
 import type { Signals } from "../../agents/signals.ts";
+import { assertNoCommand, assertOneLine } from "../../prompts/guards.ts";
 import type {
   Journaled,
   KeyStep,
@@ -61,7 +62,7 @@ export class TerminalDriver implements Driver<TerminalMemory, TerminalEntry, Ter
 
   checkPrompt(
     { text, raw, attachments }: Pick<Prompt, "text" | "raw" | "attachments">,
-    { behaviour, definition }: RegisteredAgent,
+    agent: RegisteredAgent,
     memory?: TerminalMemory,
     thread?: ThreadRecord,
   ): void {
@@ -72,18 +73,14 @@ export class TerminalDriver implements Driver<TerminalMemory, TerminalEntry, Ter
       );
     }
     if (raw) return;
+    const { behaviour, definition } = agent;
     if (!thread?.knowsWhenReady && !behaviour.knowsWhenReady(memory && signalsAt(memory), definition)) {
       throw new AgentdError(
         "RAW_REQUIRED",
         `${definition.name} has neither status reports nor ready patterns, so typed text could answer a dialog. Send it with --raw, or add readyPatterns to the agent.`,
       );
     }
-    if (behaviour.isCommand(text)) {
-      throw new AgentdError(
-        "RAW_REQUIRED",
-        `${definition.name} would run this text as a shell or slash command. If that is meant, use "agentctl send --raw".`,
-      );
-    }
+    assertNoCommand({ text }, agent);
   }
 
   async deliver(run: TerminalRun, { id, text, raw }: Prompt): Promise<boolean> {
@@ -95,6 +92,7 @@ export class TerminalDriver implements Driver<TerminalMemory, TerminalEntry, Ter
     if (!isReady || !clearing || this.holds(run) || !(raw || behaviour.knowsWhenReady(signals, definition)))
       return false;
 
+    if (!raw && !signals.screen?.bracketedPaste) assertOneLine(text, run.agent);
     const { typed } = await run.runner.request("type", {
       id: `${raw ? "raw" : "prompt"}:${id}`,
       steps: [...clearing, ...behaviour.promptKeys(text, signals)],

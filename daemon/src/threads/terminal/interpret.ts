@@ -63,6 +63,7 @@ export function losePrompt({ memory, run, observe }: TerminalStep, id: string, r
 function report(step: TerminalStep, reading: Reading, before: Reading | undefined, now: number): void {
   const { memory, run, observe } = step;
   const { activity, source } = reading;
+  if (memory.signals.report && !memory.hasReported) firstReport(step, now);
   if (activity === "working") {
     if (before?.activity !== "working") memory.cancelling = undefined;
     beginTurn(step, source);
@@ -78,7 +79,16 @@ function report(step: TerminalStep, reading: Reading, before: Reading | undefine
   }
 }
 
+/** What a program prints before it first reports `idle` was its start-up, though it was taken for a turn. */
+function firstReport({ memory, run, observe }: TerminalStep, now: number): void {
+  memory.hasReported = true;
+  if (!run.thread.inTurn || memory.signals.report?.state !== "idle") return;
+  observe.changed({ inTurn: undefined });
+  if (memory.taken) memory.pending = { ...memory.taken, at: now };
+}
+
 function beginTurn({ memory, observe }: TerminalStep, source: string): void {
+  memory.taken = memory.pending ?? memory.taken;
   if (memory.pending) observe.promptTaken(memory.pending.id);
   memory.pending = undefined;
   observe.activity("working", source);

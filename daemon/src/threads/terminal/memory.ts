@@ -10,6 +10,9 @@ export interface TerminalMemory {
   requests: number;
   /** The prompt whose turn has not been seen to begin. */
   pending?: PendingPrompt;
+  /** The latest prompt that seemed to begin a turn. */
+  taken?: PendingPrompt;
+  hasReported?: boolean;
   /** No prompt is typed before this time: a state may be on its way that the signals do not show yet. */
   holdUntil?: number;
   /** agentd itself has asked for this turn to end. */
