@@ -13,7 +13,7 @@ export const wait = defineCommand({
   summary: "Wait until threads are done, need you or reach a state",
   details:
     "Without --until, a thread is done once it is at rest with nothing queued (exit code 0), needs you (6) or has " +
-    "failed (1). With --until, a thread that ends in another state ends the wait too, as an error.",
+    "failed or stopped with work undone (1). With --until, a thread that ends in another state ends the wait too, as an error.",
   params: {
     refs: argumentList(threadRef, "One or more threads"),
     until: repeatedOption(oneOf(threadStates, "STATE"), `One of ${threadStates.join(", ")}; repeatable`),
@@ -63,9 +63,9 @@ interface Verdict {
 }
 
 function atRest(thread: Thread): Verdict | undefined {
-  const { state, queued } = thread;
+  const { state, stopReason, queued } = thread;
   if (state === "waiting") return { thread, error: new AgentdError("NEEDS_USER", requestAndRemedy(thread)) };
-  if (state === "failed") return ended(thread);
+  if (state === "failed" || stopReason === "interrupted" || (state === "stopped" && queued)) return ended(thread);
   return state === "stopped" || (state === "idle" && !queued) ? { thread } : undefined;
 }
 

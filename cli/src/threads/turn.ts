@@ -11,8 +11,12 @@ export interface FinishedTurn {
 
 /** Waits for one prompt's own turn. Throws unless it ends well. */
 export async function awaitTurn(cli: Cli, thread: Thread, sent: Prompt, signal?: AbortSignal): Promise<FinishedTurn> {
+  if (sent.heldBecause === "stopped") await failIfStranded(cli, thread, sent.id);
   if (!hasEnded(sent)) await untilEnded(cli, thread, sent.id, signal);
-  const { prompt, reply } = await cli.insist("prompt/get", { id: sent.id, reply: true });
+  const isOutOfReach = signal?.aborted && !(await cli.client()).connected;
+  const { prompt, reply }: FinishedTurn = isOutOfReach
+    ? { prompt: sent }
+    : await cli.insist("prompt/get", { id: sent.id, reply: true });
   if (prompt.state === "finished") return { prompt, reply };
   if (hasEnded(prompt)) throw new AgentdError("TURN_FAILED", whyItFailed(prompt), { prompt, reply });
   const progress = prompt.state === "queued" ? "is still queued" : "is still being worked on";

@@ -5,10 +5,11 @@ import type { Handlers } from "../rpc/handlers.ts";
 import type { Services } from "../services.ts";
 import { findThread } from "../threads/handlers.ts";
 import { isUndelivered } from "./queue.ts";
+import { replyTo } from "./replies.ts";
 import type { PromptRecord } from "./store.ts";
 
 export function promptHandlers(deps: Services): Pick<Handlers, keyof typeof promptMethods> {
-  const { db, threads, prompts, queue, supervisor, requests, history, keys } = deps;
+  const { db, threads, prompts, queue, supervisor, requests, keys } = deps;
   const shown = (key: string): { thread: Thread } => ({ thread: threads.view(threads.get(key)) });
   const existing = (prompt: PromptRecord | undefined): PromptRecord => {
     if (prompt) return prompt;
@@ -35,9 +36,7 @@ export function promptHandlers(deps: Services): Pick<Handlers, keyof typeof prom
     "prompt/get": async ({ id, reply: wantsReply }) => {
       const prompt = queue.view(existing(prompts.whole(id)));
       if (!wantsReply || !hasEnded(prompt) || !prompt.deliveredAt) return { prompt };
-      const thread = threads.get(prompt.thread);
-      const reply =
-        prompts.reply(id) ?? (thread.transport === "terminal" ? await history.replyTo(thread, prompt) : undefined);
+      const reply = await replyTo(deps, prompt);
       return { prompt, reply: reply && keys.redact(reply) };
     },
     "prompt/list": ({ thread, all }) => {

@@ -48,7 +48,10 @@ function endTurn(deps: Services, run: ActiveRun, exit: ExitEntry, verdict: Verdi
   if (mayBeOneShot && !record.intent && exit.code === 0 && isVoluntary(exit) && thread.state !== "waiting") {
     observe.turnEnded("finished");
   } else {
-    observe.turnEnded("cut", { error: `The turn was cut: ${record.intent ? "the agent was stopped" : reason}.` });
+    const next = verdict.action === "restart" ? " The agent is being restarted." : "";
+    observe.turnEnded("cut", {
+      error: `The turn was cut: ${record.intent ? "the agent was stopped" : reason}.${next}`,
+    });
   }
 
   // A prompt that went with the command may have left no trace; the next launch can tell.

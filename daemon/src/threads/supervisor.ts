@@ -68,13 +68,14 @@ export class Supervisor {
 
   /** Refuses, with the agent still running, where its conversation could not be had back. */
   restart(key: string, options: Omit<ResumeOptions, "prompt" | "mode"> = {}): Promise<void> {
-    const { locks, threads, runs, launcher } = this.deps;
+    const { locks, threads, runs, launcher, history } = this.deps;
     return locks.run(key, async () => {
       const before = threads.get(key);
       const transport = this.supported(before, options.transport ?? before.transport);
       const rollBackTo = transport === before.transport ? undefined : before.transport;
       const env = this.environmentFor(before, options.env);
       const leeway = { mayContinue: !rollBackTo };
+      if (before.archived) await history.unarchive(before);
       const run = runs.of(key);
       if (run) {
         await this.plan({ ...before, transport }, env, { ...leeway, stillRunning: true });

@@ -19,16 +19,15 @@ export function readPatterns(signals: Signals, definition: AgentDefinition): Rea
   const lines = screen ? lastLines(screen, linesSearched) : [];
   const asking = lastMatch(lines, usable(definition.activityPatterns?.askingPatterns));
   const ready = readyPatterns(definition);
-  const isReady = screen !== undefined && showsPrompt(screen, ready);
   const question = lines.slice(asking).join("\n").trimEnd();
-  if (asking >= 0 && !wasAnswered(question, memo, isReady)) {
+  if (asking >= 0 && !wasAnswered(question, memo, ready)) {
     const summary = oneLine(unboxed(lines[asking] ?? ""));
     const isSame = previous?.activity === "waiting" && typeof memo === "string" && question.startsWith(memo);
     const waitingFor = { kind: "question", summary: isSame ? previous.waitingFor?.summary : summary } as const;
     return { activity: "waiting", source: "screen", waitingFor, memo: isSame ? memo : question };
   }
 
-  if (ready.length > 0 && !isReady) return { ...busy(signals, "screen"), memo };
+  if (ready.length > 0 && !(screen && showsPrompt(screen, ready))) return { ...busy(signals, "screen"), memo };
   return { activity: "idle", source: ready.length > 0 ? "screen" : "output", memo };
 }
 
@@ -54,10 +53,18 @@ function showsPrompt(screen: Screen, patterns: string[]): boolean {
   return patterns.some((pattern) => lines.at(-1)?.endsWith(pattern.trimEnd()));
 }
 
-/** A question that is still in view is over once an answer or a new prompt, and a new line, have followed it. */
-function wasAnswered(question: string, asFirstSeen: Json, isReady: boolean): boolean {
+/** A question that is still in view is over once more lines follow it, after an answer or with a prompt among them. */
+function wasAnswered(question: string, asFirstSeen: Json, ready: string[]): boolean {
   if (typeof asFirstSeen !== "string" || !question.startsWith(asFirstSeen)) return false;
-  return (isReady ? /\n/ : /^.*\S.*\n/).test(question.slice(asFirstSeen.length));
+  const [answer = "", ...below] = question.slice(asFirstSeen.length).split("\n");
+  return (
+    below.length > 0 &&
+    (answer.trim() !== "" ||
+      lastMatch(
+        below.map((line) => `${line} `),
+        ready,
+      ) >= 0)
+  );
 }
 
 function lastMatch(lines: string[], patterns: string[]): number {

@@ -37,7 +37,13 @@ function hasDraft({ draftLength, screen }: Signals): boolean {
 
 function readState(signals: Signals): Reading | undefined {
   const { screen, quiet, previous } = signals;
-  if (screen?.childInForeground) return readReports(signals) ?? { activity: "working", source: "process" };
-  if (screen && quiet) return { activity: "idle", source: "process" };
-  return { activity: (previous?.activity ?? "starting") === "starting" ? "starting" : "working", source: "output" };
+  if (screen?.childInForeground) {
+    return { ...(readReports(signals) ?? { activity: "working", source: "process" }), memo: previous?.memo };
+  }
+  // A line editor takes pastes only at its prompt, so not while a builtin such as `read` asks something.
+  const hasLineEditor = previous?.memo === true || screen?.bracketedPaste === true;
+  if (screen && quiet && screen.bracketedPaste === hasLineEditor)
+    return { activity: "idle", source: "process", memo: hasLineEditor };
+  const activity = (previous?.activity ?? "starting") === "starting" ? "starting" : "working";
+  return { activity, source: "output", memo: previous?.memo };
 }

@@ -57,7 +57,7 @@ export class TerminalDriver implements Driver<TerminalMemory, TerminalEntry, Ter
   holds({ memory, agent }: TerminalRun): HeldBecause | undefined {
     if (memory.pending) return "working";
     if (readingOf(memory)?.activity === "starting") return "starting";
-    return memory.holdUntil === undefined && clearingKeys(memory, agent, signalsAt(memory)) ? undefined : "draft";
+    return clearingKeys(memory, agent, signalsAt(memory)) ? memory.hold?.because : "draft";
   }
 
   checkPrompt(

@@ -35,13 +35,13 @@ export function interpret(step: TerminalStep, now: number): void {
   }
   if (!run.thread.knowsWhenReady && behaviour.knowsWhenReady(signals, definition))
     observe.changed({ knowsWhenReady: true });
-  if (memory.holdUntil !== undefined && memory.holdUntil <= now) memory.holdUntil = undefined;
+  if (memory.hold && memory.hold.until <= now) memory.hold = undefined;
   if ((pendingDeadline(memory) ?? Number.POSITIVE_INFINITY) <= now) giveUpWaiting(step);
 }
 
 /** The next moment at which `interpret` would find something new without a new signal. */
 export function nextDeadline(memory: TerminalMemory): number | undefined {
-  const times = [readingOf(memory)?.recheckAt, memory.holdUntil, pendingDeadline(memory)].filter(
+  const times = [readingOf(memory)?.recheckAt, memory.hold?.until, pendingDeadline(memory)].filter(
     (time) => time !== undefined,
   );
   return times.length > 0 ? Math.min(...times) : undefined;
@@ -98,7 +98,7 @@ function endTurn({ memory, run, observe }: TerminalStep, reading: Reading, now: 
   if (!run.thread.inTurn) return;
   const outcome = reading.outcome ?? (memory.cancelling ? "cancelled" : "finished");
   observe.turnEnded(outcome, { error: reading.error });
-  if (outcome === "cancelled") memory.holdUntil = now + afterCancelMs;
+  if (outcome === "cancelled") memory.hold = { until: now + afterCancelMs, because: "working" };
   memory.cancelling = undefined;
 }
 

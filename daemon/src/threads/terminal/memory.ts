@@ -1,3 +1,4 @@
+import type { HeldBecause } from "@agentd/protocol";
 import type { Notes, Reading, Signals } from "../../agents/signals.ts";
 import type { Journaled, TerminalEntry } from "../../runner/link.ts";
 
@@ -14,7 +15,7 @@ export interface TerminalMemory {
   taken?: PendingPrompt;
   hasReported?: boolean;
   /** No prompt is typed before this time: a state may be on its way that the signals do not show yet. */
-  holdUntil?: number;
+  hold?: { until: number; because: HeldBecause };
   /** agentd itself has asked for this turn to end. */
   cancelling?: boolean;
   /** The input box may hold text of agentd's own. */
@@ -72,7 +73,7 @@ export function remember(memory: TerminalMemory, entry: Journaled<TerminalEntry>
       return;
     case "input":
       memory.leftover = undefined;
-      memory.holdUntil = at + afterInputMs;
+      memory.hold = { until: at + afterInputMs, because: "draft" };
       // Keys at a dialog answer it; they do not land in the input box.
       if (signals.previous?.activity !== "waiting") {
         signals.draftLength = Math.max(0, (entry.reset ? 0 : signals.draftLength) + entry.delta);
