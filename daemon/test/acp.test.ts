@@ -97,7 +97,7 @@ function transcribe(updates, batchSize) {
   let memory = blankMemory();
   for (let at = 0; at < updates.length; at += batchSize) {
     const entry = { type: "updates", updates: JSON.parse(JSON.stringify(updates.slice(at, at + batchSize))), at: 0 };
-    db.transaction(() => new Interpreter({ memory, run, observe }, transcripts, new OfferStore(db)).read([entry]));
+    db.transaction(() => new Interpreter({ memory, run, observe }, { transcripts }, new OfferStore(db)).read([entry]));
     memory = JSON.parse(JSON.stringify(memory));
   }
   const items = transcripts.items("a:1", { limit: 1000 }).map(({ item }) => item);

@@ -173,3 +173,26 @@ test.each(["", "--legacy"])("modes and models are set, followed, and applied aga
   expect(await converse(instance, thread, "settings")).toMatchObject({ reply: "code large" });
   expect((await noticesOf(instance)).map(({ code }) => code)).toEqual(["CRASHED"]);
 });
+
+test("a mode that cannot be set holds the prompt until the user has chosen one", async () => {
+  const instance = acpInstance({ agents: [scriptedAcpAgent({ id: "plain", acpFlags: "--plain" })] });
+  const params = { cwd: instance.project, env: instance.env, prompt: "settings", mode: "plna" };
+  const { thread, prompt } = await instance.call("thread/start", params);
+  const { key } = thread;
+  const question = { kind: "question", summary: expect.stringContaining('"plna"'), options: ["ask", "code", "plan"] };
+  expect((await instance.until(key, "waiting")).waitingFor).toMatchObject(question);
+
+  await expect(instance.call("thread/deny", { thread: key })).rejects.toThrow("needs a mode");
+  await expect(instance.call("thread/answer", { thread: key, text: "4" })).rejects.toThrow("3 (plan)");
+  await instance.call("thread/restart", { thread: key });
+  expect((await instance.until(key, "waiting")).waitingFor).toMatchObject(question);
+  expect(scriptedRecord(instance, "prompt")).toEqual([]);
+  await instance.call("thread/answer", { thread: key, text: "3" });
+  expect(await promptEnded(instance, prompt.id)).toMatchObject({ reply: "plan small" });
+  expect(await instance.thread(key)).toMatchObject({ mode: "plan" });
+
+  const plain = await instance.call("thread/start", { ...params, agent: "plain" });
+  expect((await instance.until(plain.thread.key, "waiting")).waitingFor.options).toEqual(["Go on without a mode"]);
+  await instance.call("thread/answer", { thread: plain.thread.key, text: "1" });
+  expect(await promptEnded(instance, plain.prompt.id)).toMatchObject({ state: "finished" });
+});

@@ -81,6 +81,7 @@ describe("a thread whose ACP does not come up", () => {
   const broken = {
     hangs: [{ acpFlags: "--hang initialize" }, "did not answer initialize"],
     stalls: [{ acpFlags: "--hang session/new" }, "did not answer session/new"],
+    ponders: [{ acpFlags: "--hang session/set_config_option" }, "did not answer the request to set its mode"],
     babbles: [{ acpFlags: "--invalid initialize" }, "protocol version"],
     forgets: [{ acpFlags: "--invalid session/new" }, "no sessionId"],
   };
@@ -111,7 +112,7 @@ describe("a thread whose ACP does not come up", () => {
     });
     await expect(instance.start({})).rejects.toMatchObject({ code: "EXECUTABLE_NOT_FOUND" });
     const failsClearly = async ([agent, [, reason]]) => {
-      const { key } = await instance.start({ agent });
+      const { key } = await instance.start({ agent, mode: "plan" });
       await instance.until(key, "failed");
       expect(await instance.call("thread/get", { thread: key })).toMatchObject({
         thread: { exit: { reason: expect.stringContaining(reason) } },
@@ -151,14 +152,19 @@ describe("an agent that breaks the protocol", () => {
     expect(await converse(instance, key, "history")).toMatchObject({ reply: "prompts so far: 7" });
   });
 
-  test("is restarted if it ignores an interrupt", async () => {
-    const instance = acpInstance();
-    const thread = await idleThread(instance);
-    const { prompt } = await instance.call("prompt/send", { thread, text: "deaf" });
-    await instance.until(thread, "working");
+  test("does not turn a new thread into an earlier one by using its session id again", async () => {
+    const instance = acpInstance({ acpFlags: "--session first" });
+    const earlier = await idleThread(instance);
+    await converse(instance, earlier, "old");
+    await instance.call("thread/stop", { thread: earlier });
 
-    await instance.call("thread/interrupt", { thread });
-    expect((await promptEnded(instance, prompt.id)).error).toContain("did not end its turn");
-    expect(await converse(instance, thread, "history")).toMatchObject({ reply: "prompts so far: 2" });
+    const { thread, prompt } = await instance.call("thread/start", {
+      cwd: instance.project,
+      env: instance.env,
+      prompt: "new",
+    });
+    expect(await promptEnded(instance, prompt.id)).toMatchObject({ thread: thread.key, reply: "echo: new" });
+    expect(await instance.thread(earlier)).toMatchObject({ state: "stopped", nativeId: "first" });
+    expect(await conversationOf(instance, earlier)).toHaveLength(2);
   });
 });

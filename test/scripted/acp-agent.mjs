@@ -2,9 +2,10 @@
 // The first word of a prompt picks one of the scripts in acp-scripts.mjs; any other prompt is echoed.
 //
 //   acp-agent.mjs [--plain | --legacy] [--hang METHOD] [--invalid METHOD] [--needs VARIABLE=VALUE] [--locked]
+//                 [--session ID]
 //
 // --plain offers no modes, models or images, and --legacy offers them without config options. --needs rejects each
-// prompt unless the variable has that value, and with --locked the session too.
+// prompt unless the variable has that value, and with --locked the session too. --session gives every new session that id.
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { parseArgs } from "node:util";
@@ -14,7 +15,11 @@ import { addMessage, conversationExists, readConversation, record } from "./stor
 
 const args = process.argv.slice(2);
 const text = { type: "string" };
-const { values: options } = parseArgs({ args, strict: false, options: { hang: text, invalid: text, needs: text } });
+const { values: options } = parseArgs({
+  args,
+  strict: false,
+  options: { hang: text, invalid: text, needs: text, session: text },
+});
 
 const choices = { mode: ["ask", "code", "plan"], model: ["small", "large"] };
 let turn;
@@ -35,7 +40,7 @@ const methods = {
       promptCapabilities: { image: !options.plain, embeddedContext: !options.plain },
     },
   }),
-  "session/new": () => ({ sessionId: open(randomUUID(), "new"), ...offers() }),
+  "session/new": () => ({ sessionId: open(options.session ?? randomUUID(), "new"), ...offers() }),
   "session/load"({ sessionId }) {
     if (!conversationExists(sessionId)) throw new RpcError(-32002, `No conversation ${sessionId}`);
     open(sessionId, "resume");

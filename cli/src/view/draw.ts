@@ -94,8 +94,8 @@ function requestLines(view: ViewState, request: WaitingFor, { columns, rows }: T
   return lines.map((line) => `${style.yellow("┃")} ${line}`);
 }
 
-function howToAnswer({ thread, editor }: ViewState, { kind, options, canAlways }: WaitingFor, columns: number): string {
-  if (kind === "auth") return style.dim(`Run "agentctl key set ${oneLine(thread.agent)}". Queued prompts are kept.`);
+function howToAnswer({ editor }: ViewState, { kind, options, canAlways }: WaitingFor, columns: number): string {
+  if (kind === "auth") return style.dim("Queued prompts are kept.");
   if (kind === "question") {
     return hints(
       [

@@ -3,7 +3,7 @@ import type { Command, LaunchRequest } from "../agents/behaviour.ts";
 export interface AcpLaunch extends Omit<Command, "carriesPrompt"> {
   /** The `_meta` of the request that opens the session. */
   sessionMeta?: Record<string, unknown>;
-  /** The mode to begin in, if it is on offer and the thread has none yet. */
+  /** The mode to begin in, if the thread has none yet. */
   mode?: string;
   /** Further config options to set, by id. */
   options?: Record<string, string>;

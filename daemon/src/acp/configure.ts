@@ -1,41 +1,50 @@
 import { AgentdError, hasCode, messageOf, type Warning } from "@agentd/protocol";
 import type { SettingChange } from "../runner/acp/link.ts";
 import { type AcpRun, caughtUp, reportOffers, reportState } from "./memory.ts";
+import { modeQuestion } from "./mode-question.ts";
 import { findChoice, type OfferStore, type Offers, type SettingName } from "./offers.ts";
 
 /** Gives a session that has just opened the thread's model and mode, and then calls it ready. Safe to repeat. */
 export async function configure(run: AcpRun, store: OfferStore): Promise<void> {
-  const notices: Warning[] = [];
-  const attempt = async (what: string, required: boolean, change: () => SettingChange): Promise<void> => {
-    try {
-      await applyChange(run, change());
-    } catch (error) {
-      if (hasCode(error, "CONNECTION_LOST")) throw error;
-      if (required)
-        notices.push({ code: "SETTING_NOT_APPLIED", message: `The ${what} was not set. ${messageOf(error)}` });
-    }
-  };
-
+  const { key } = run.thread;
+  const problems: (string | undefined)[] = [];
   for (const [configId, value] of Object.entries(run.memory.options ?? {})) {
-    await attempt(`${configId} "${value}"`, true, () => ({ setting: "option", configId, value }));
+    problems.push(await attempt(run, `${configId} "${value}"`, () => ({ setting: "option", configId, value })));
   }
   // The modes on offer can depend on the model.
-  for (const setting of ["model", "mode"] as const) {
-    const wanted = run.memory.wanted[setting];
-    const offers = store.get(run.thread.key);
-    if (!wanted || wanted.value === offers[setting]?.current) continue;
-    await attempt(`${setting} "${wanted.value}"`, wanted.required, () => changeTo(offers, setting, wanted.value));
-  }
+  problems.push(await setWanted(run, "model", store.get(key)));
+  const modeProblem = await setWanted(run, "mode", store.get(key));
+
+  const notices: Warning[] = problems.flatMap((message) => (message ? { code: "SETTING_NOT_APPLIED", message } : []));
   if (run.memory.unusedArgs.length > 0) {
     const message = `These arguments only work in the terminal, and were left out: ${run.memory.unusedArgs.join(" ")}`;
     notices.push({ code: "ARGUMENTS_UNUSED", message });
   }
   run.update((step) => {
     step.memory.phase = "ready";
+    if (modeProblem) step.memory.modeQuestion = modeQuestion(run.id, modeProblem, store.get(key));
     for (const notice of notices) step.observe.notice(notice);
-    reportOffers(step, store.get(step.run.thread.key));
+    reportOffers(step, store.get(key));
     reportState(step);
   });
+}
+
+/** Gives the problem, if the user must hear of it. */
+async function setWanted(run: AcpRun, setting: SettingName, offers: Offers): Promise<string | undefined> {
+  const wanted = run.memory.wanted[setting];
+  if (!wanted || wanted.value === offers[setting]?.current) return undefined;
+  const problem = await attempt(run, `${setting} "${wanted.value}"`, () => changeTo(offers, setting, wanted.value));
+  return wanted.required ? problem : undefined;
+}
+
+async function attempt(run: AcpRun, what: string, change: () => SettingChange): Promise<string | undefined> {
+  try {
+    await applyChange(run, change());
+    return undefined;
+  } catch (error) {
+    if (hasCode(error, "CONNECTION_LOST")) throw error;
+    return `The ${what} was not set. ${messageOf(error)}`;
+  }
 }
 
 /** Checked here, because an agent may confirm a value that it does not have. */

@@ -5,10 +5,11 @@ import type { Journaled, ProcessEntry } from "../runner/link.ts";
 import type { Services } from "../services.ts";
 import type { Driver, Launch, Prepared } from "../threads/driver.ts";
 import { checkAttachments, readAttachments } from "./attachments.ts";
-import { configure } from "./configure.ts";
+import { applyChange, configure } from "./configure.ts";
 import { Interpreter } from "./interpreter.ts";
 import { prepareLaunch } from "./launch.ts";
 import { type AcpMemory, type AcpRun, type AcpStep, caughtUp, reportState } from "./memory.ts";
+import { readModeAnswer } from "./mode-question.ts";
 import { OfferStore } from "./offers.ts";
 import { decide, waitingFor } from "./requests.ts";
 
@@ -16,7 +17,7 @@ import { decide, waitingFor } from "./requests.ts";
 export class AcpDriver implements Driver<AcpMemory, AcpEntry, AcpRequests> {
   private readonly offers: OfferStore;
 
-  constructor(private readonly deps: Pick<Services, "db" | "log" | "transcripts">) {
+  constructor(private readonly deps: Pick<Services, "db" | "log" | "threads" | "transcripts">) {
     this.offers = new OfferStore(deps.db);
   }
 
@@ -25,7 +26,7 @@ export class AcpDriver implements Driver<AcpMemory, AcpEntry, AcpRequests> {
   }
 
   apply(entries: Journaled<AcpEntry | ProcessEntry>[], step: AcpStep): void {
-    new Interpreter(step, this.deps.transcripts, this.offers).read(entries);
+    new Interpreter(step, this.deps, this.offers).read(entries);
   }
 
   /** Does what the memory calls for, so that a new daemon finishes whatever the old one began. */
@@ -67,6 +68,7 @@ export class AcpDriver implements Driver<AcpMemory, AcpEntry, AcpRequests> {
 
   async respond(run: AcpRun, { id, kind }: WaitingFor, decision: Decision): Promise<void> {
     if (kind === "auth") return dismissKeyProblem(run, decision);
+    if (id === run.memory.modeQuestion?.id) return this.chooseMode(run, run.memory.modeQuestion, decision);
     const [request] = run.memory.requests;
     if (!request || waitingFor(request, run.id).id !== id) throw answeredAlready();
 
@@ -85,6 +87,16 @@ export class AcpDriver implements Driver<AcpMemory, AcpEntry, AcpRequests> {
 
   async interrupt(run: AcpRun): Promise<void> {
     await run.runner.request("cancel", {});
+  }
+
+  private async chooseMode(run: AcpRun, question: WaitingFor, decision: Decision): Promise<void> {
+    const change = readModeAnswer(question, decision, this.offers.get(run.thread.key));
+    if (change) return applyChange(run, change);
+    run.update((step) => {
+      step.memory.modeQuestion = undefined;
+      step.observe.changed({ mode: undefined });
+      reportState(step);
+    });
   }
 }
 

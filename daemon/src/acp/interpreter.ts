@@ -1,8 +1,8 @@
 import type { AcpEntry } from "../runner/acp/link.ts";
 import { fieldsOf } from "../runner/acp/rpc.ts";
 import type { ExitEntry, Journaled, ProcessEntry } from "../runner/link.ts";
+import type { Services } from "../services.ts";
 import { describeExit } from "../threads/exit-policy.ts";
-import type { JournalTranscripts } from "./journal-transcripts.ts";
 import { type AcpStep, reportOffers, reportState } from "./memory.ts";
 import { type OfferStore, type Offers, revised, withCurrent } from "./offers.ts";
 import { readRequest } from "./requests.ts";
@@ -19,11 +19,11 @@ export class Interpreter {
 
   constructor(
     private readonly step: AcpStep,
-    transcripts: JournalTranscripts,
+    private readonly deps: Pick<Services, "transcripts" | "threads">,
     private readonly offers: OfferStore,
   ) {
     const { memory, run, observe } = step;
-    this.transcriber = new Transcriber(transcripts, run.thread.key, run.id, memory.pen);
+    this.transcriber = new Transcriber(deps.transcripts, run.thread.key, run.id, memory.pen);
     const reviseOffers = this.reviseOffers.bind(this);
     this.context = {
       memory,
@@ -88,16 +88,20 @@ export class Interpreter {
   }
 
   private opened({ sessionId, session, promptCapabilities }: Entry<"opened">): void {
-    const { memory, observe } = this.step;
+    const { memory, run, observe } = this.step;
     const { image, embeddedContext } = fieldsOf(promptCapabilities);
     memory.takes = { images: image === true, files: embeddedContext === true };
     memory.phase = "configuring";
-    observe.identified(sessionId);
+    // An agent that numbers its sessions anew in each process would make this thread pass for an earlier one.
+    const holder = memory.isUnused ? this.deps.threads.byNativeId(run.thread.agent, sessionId) : undefined;
+    if (!holder || holder.discovered) observe.identified(sessionId);
     this.reviseOffers(({ commands }) => revised({ commands }, session));
   }
 
   private configured({ change: { setting, value }, result }: Entry<"configured">): void {
+    if (setting === "mode") this.step.memory.modeQuestion = undefined;
     this.reviseOffers((offers) => revised(setting === "option" ? offers : withCurrent(offers, setting, value), result));
+    this.reportState();
   }
 
   private prompted({ id, text, attachments }: Entry<"prompted">): void {

@@ -35,10 +35,12 @@ export async function prepareLaunch(
     secrets: key && key.length >= shortestSecret ? [key] : [],
   };
   const mode = thread.mode ?? launch.mode;
+  // YOLO does without its mode, since the runner approves what is asked.
+  const required = thread.mode !== undefined || !request.yolo;
   const memory: AcpMemory = {
     ...blankMemory(),
     wanted: {
-      mode: mode === undefined ? undefined : { value: mode, required: thread.mode !== undefined },
+      mode: mode === undefined ? undefined : { value: mode, required },
       model: request.model === undefined ? undefined : { value: request.model, required: !launch.carriesModel },
     },
     isUnused: spec.sessionId === undefined,

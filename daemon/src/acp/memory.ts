@@ -21,6 +21,8 @@ export interface AcpMemory {
   requests: OpenRequest[];
   /** Holds the queue until the key is replaced or the user dismisses it. */
   keyProblem?: WaitingFor;
+  /** Holds the queue until the user has chosen a mode, in place of one that could not be set. */
+  modeQuestion?: WaitingFor;
   pen: Pen;
 }
 
@@ -55,6 +57,7 @@ export function reportState({ memory, run, observe }: AcpStep): void {
   if (request) observe.waiting(waitingFor(request, run.id), source);
   else if (memory.turn) observe.activity("working", source);
   else if (memory.keyProblem) observe.waiting(memory.keyProblem, source);
+  else if (memory.modeQuestion) observe.waiting(memory.modeQuestion, source);
   else if (memory.phase === "ready") observe.activity("idle", source);
 }
 
@@ -63,7 +66,7 @@ export function reportOffers({ memory, observe }: AcpStep, { mode, model }: Offe
   if (memory.phase !== "ready") return;
   observe.changed({
     offers: { modes: mode !== undefined, models: model !== undefined },
-    ...(mode && { mode: mode.current }),
+    ...(mode && !memory.modeQuestion && { mode: mode.current }),
     ...(model && { model: model.current }),
   });
 }

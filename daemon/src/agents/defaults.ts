@@ -7,7 +7,7 @@ import { isSet } from "./definitions/validation.ts";
 /** A definition with its behaviour: the defaults, and a built-in's overrides on top. */
 export function toRegistered(definition: AgentDefinition, builtIn?: BuiltInAgent): RegisteredAgent {
   const behaviour = { ...defaultBehaviour, ...builtIn?.overrides };
-  const capabilities = { ...capabilitiesOf(definition, behaviour), ...builtIn?.capabilities };
+  const capabilities = { ...capabilitiesOf(definition), ...builtIn?.capabilities };
   return { definition, behaviour, capabilities, isBuiltIn: builtIn !== undefined };
 }
 
@@ -34,7 +34,7 @@ function templateFor(definition: AgentDefinition, use: "command" | "resume" | "c
   );
 }
 
-function capabilitiesOf(definition: AgentDefinition, behaviour: AgentBehaviour): AgentCapabilities {
+function capabilitiesOf(definition: AgentDefinition): AgentCapabilities {
   return {
     supportsContinue: isSet(definition.continueTemplate),
     supportsResume: isSet(definition.resumeTemplate),
@@ -42,7 +42,7 @@ function capabilitiesOf(definition: AgentDefinition, behaviour: AgentBehaviour):
     supportsActivityDetection: definition.activityPatterns?.askingPatterns?.some(isSet) ?? false,
     supportsAcp: isSet(definition.acpCommand),
     supportsYolo: false,
-    supportsArchive: behaviour.history !== undefined,
+    supportsArchive: true,
     supportsModel: false,
     supportsProfile: false,
   };

@@ -38,6 +38,8 @@ export class Session {
   private readonly promptIds: string[] = [];
   private sessionId: string | undefined;
   private turn: Turn | undefined;
+  /** The setting that the agent has yet to confirm. */
+  private unconfirmed: SettingChange | undefined;
   private updates: unknown[] = [];
   private hasReportedNoise = false;
 
@@ -60,7 +62,8 @@ export class Session {
     void this.agent.supervise({
       line: (line) => this.rpc.receive(line),
       pause: () => this.flushUpdates(),
-      awaited: () => this.handshake.awaited,
+      awaited: () =>
+        this.handshake.awaited ?? (this.unconfirmed && `the request to set its ${this.unconfirmed.setting}`),
     });
     try {
       const outcome = await this.handshake.run();
@@ -100,7 +103,9 @@ export class Session {
       if (reply.result) this.record({ type: "configured", change, result: reply.result });
       return reply;
     });
+    this.unconfirmed = change;
     const reply = await Promise.race([answered, delay(configureSeconds * 1000)]);
+    this.unconfirmed = undefined;
     if (!reply) {
       const complaint = `The agent did not confirm the ${change.setting} within ${configureSeconds} s.`;
       throw new AgentdError("TIMEOUT", this.agent.withStderr(complaint));
