@@ -1,10 +1,8 @@
-import { existsSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, join } from "node:path";
 import { AgentdError, type Profile } from "@agentd/protocol";
-import { parseDocument } from "yaml";
-import { text } from "../../history/reading/json.ts";
 import { Survey } from "../../history/reading/survey.ts";
 import type { Place } from "../behaviour.ts";
+import { frontMatterOf, upToRepository } from "../common/profile-files.ts";
 import { history } from "./history.ts";
 
 interface Candidate {
@@ -51,16 +49,6 @@ function candidates({ cwd, env }: Place): Candidate[] {
   ];
 }
 
-/** The directory and those above it in its repository. */
-function upToRepository(cwd: string): string[] {
-  const folders: string[] = [];
-  for (let folder = cwd; !folders.includes(folder); folder = dirname(folder)) {
-    folders.push(folder);
-    if (existsSync(join(folder, ".git"))) return folders;
-  }
-  return [cwd];
-}
-
 /** Copilot takes any Markdown file here, and calls `team/review.md` "team--review". */
 function loaded(folder: string, scope: Profile["scope"], within: string[] = []): Candidate[] {
   const names = new Survey().names(join(folder, ...within)).sort();
@@ -80,10 +68,8 @@ function read(path: string, scope: Profile["scope"], within: string[] = []): Can
   const content = new Survey().read(path);
   if (content === undefined) return [];
   const id = [...within, basename(path).replace(/(\.agent)?\.md$/, "")].join("--");
-  const frontMatter = parseDocument(/^\uFEFF?---\r?\n(.*?)\r?\n---/s.exec(content)?.[1] ?? "");
-  const field = (name: string): string | undefined =>
-    frontMatter.errors.length > 0 ? undefined : text(frontMatter.get(name));
-  const profile = { id, name: field("name") ?? id, description: field("description"), scope, path };
+  const { name = id, description } = frontMatterOf(content);
+  const profile = { id, name, description, scope, path };
   if (profile.description) return [{ profile }];
   // Such as a README among the profiles.
   if (!path.endsWith(".agent.md")) return [];

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { objects, parseJson, text } from "../../history/reading/json.ts";
+import { object, objects, parseJson, text } from "../../history/reading/json.ts";
 import { Survey } from "../../history/reading/survey.ts";
 import { sizeOf } from "../../util/file-lines.ts";
 import { watchFolders } from "../../util/folder-watch.ts";
@@ -63,12 +63,17 @@ function loading({ launchId, resumedFrom, loadedAt }: GeminiNotes, place: Place)
   const chats = chatsOf(launchId, place);
   if (resumedFrom === undefined) return chats.length > 0 ? { loadedAt: Date.now() } : undefined;
 
-  const chat = chats.find((chat) => [...recordsOf(chat, resumedFrom)].some(marksResume));
+  const chat = chats.find((chat) => wasResumed(chat, resumedFrom));
   return chat && { loadedAt: Date.now(), resumedFrom: sizeOf(chat.path) };
 }
 
-function marksResume({ $set }: Record<string, unknown>): boolean {
-  return objects([$set]).some(({ sessionId }) => sessionId !== undefined);
+/** Reads no further than the next prompt, so that the work does not grow with the conversation. */
+function wasResumed(chat: Chat, offset: number): boolean {
+  for (const record of recordsOf(chat, offset)) {
+    if (object(record.$set).sessionId) return true;
+    if (promptIn(record)) return false;
+  }
+  return false;
 }
 
 /** Nothing names the chat that follows `/clear` or `/resume`, so it is known by what this process typed, and when. */
