@@ -55,6 +55,14 @@ export function filtersOf({ agent, state, cwd }: Pick<Query, "agent" | "state" |
   );
 }
 
+/** Leaps through an index from one value to the next, where SELECT DISTINCT would visit every thread. */
+export function distinct(column: "project" | "cwd", condition = "TRUE"): string {
+  const first = `SELECT min(${column}) FROM threads WHERE ${condition}`;
+  return `WITH RECURSIVE seen (value) AS (
+      SELECT (${first}) UNION ALL SELECT (${first} AND ${column} > value) FROM seen WHERE value IS NOT NULL
+    ) SELECT value AS ${column} FROM seen WHERE value IS NOT NULL`;
+}
+
 function scopeOf({ scope }: Query): Condition {
   return { sql: scope === "live" ? isRunning : `archived = ${scope === "archived" ? 1 : 0}`, values: [] };
 }
@@ -68,7 +76,7 @@ function visible({ db }: Deps, query: Query): Condition {
       .map((row) => row.key);
   const projects = db.all<{ project: string; count: number }>(
     `SELECT project, coalesce(visible_count, ${visibleStep}) AS count
-     FROM (SELECT DISTINCT project FROM threads WHERE archived = 0) LEFT JOIN project_views USING (project)`,
+     FROM (${distinct("project", "archived = 0")}) LEFT JOIN project_views USING (project)`,
   );
   const latest = projects.flatMap(({ project, count }) =>
     keysWhere("archived = 0 AND project = ? ORDER BY last_activity_at DESC, key LIMIT ?", project, count),

@@ -1,5 +1,6 @@
 import { isLive } from "@agentd/protocol";
 import { normalizeDirectory, projectOf } from "../../projects/locate.ts";
+import { distinct } from "../../projects/thread-list.ts";
 import type { Services } from "../../services.ts";
 import { newRecord, type ThreadRecord } from "../../threads/record.ts";
 import { isDirectory } from "../../util/files.ts";
@@ -63,10 +64,11 @@ export class ThreadSync {
   /** Nothing tells of a directory that goes or comes back, so a listing asks. */
   checkDirectories(): void {
     const { db, threads } = this.deps;
-    const directories = (condition: string, ...values: string[]): string[] =>
-      db.all<{ cwd: string }>(`SELECT DISTINCT cwd FROM threads WHERE ${condition}`, ...values).map(({ cwd }) => cwd);
-    const before = this.missingDirectories ?? new Set(directories("instr(record, ?)", directoryGone));
-    const all = directories("TRUE");
+    const directories = (sql: string, ...values: string[]): string[] =>
+      db.all<{ cwd: string }>(sql, ...values).map(({ cwd }) => cwd);
+    const marked = "SELECT cwd FROM threads WHERE instr(record, ?)";
+    const before = this.missingDirectories ?? new Set(directories(marked, directoryGone));
+    const all = directories(distinct("cwd"));
     const missing = new Set(all.filter((cwd) => !isDirectory(cwd)));
     for (const cwd of all.filter((cwd) => missing.has(cwd) !== before.has(cwd))) {
       db.transaction(() => {
