@@ -21,7 +21,10 @@ import { builtInAgents } from "../src/agents/built-ins.ts";
 import { replyIn } from "../src/history/conversation/reply.ts";
 import { Timeline } from "../src/history/conversation/timeline.ts";
 import { HistoryIndex, wholeOf } from "../src/history/index/history-index.ts";
-import { expressionOf, parseQuery } from "../src/history/search/query.ts";
+import { conversationAt } from "../src/history/index/schema.ts";
+import { extendedExpressionOf } from "../src/history/search/completions.ts";
+import { parseQuery } from "../src/history/search/query.ts";
+import { rank } from "../src/history/search/ranking.ts";
 import { snippetOf } from "../src/history/search/snippet.ts";
 import { Indexer } from "../src/history/worker/indexer.ts";
 import { Database } from "../src/store/database.ts";
@@ -269,7 +272,7 @@ test("OpenCode's database is read without a trace, and what is known outlasts a 
   expect(here.index.present("opencode", "s").summary.title).toBe("Title");
 });
 
-test("any text is a query, and finds and marks the message that it is", () => {
+test("any text is a query, and finds and marks the message that it is", async () => {
   const here = world();
   const pieces = [
     '"',
@@ -300,21 +303,41 @@ test("any text is a query, and finds and marks the message that it is", () => {
   const chat = new CodexTranscript(here);
   chat.append(...queries.map((query) => chat.user(`. ${query}`)));
   const [first] = wholeOf(here.read("codex", chat.id).id);
-  const match = (phrases) => here.index.match(expressionOf(phrases, { extend: true }), { before: 2 ** 50, limit: 999 });
+  const placesOf = async (phrase) =>
+    here.index.scoredMatches(await extendedExpressionOf(here.index, phrase)).map(({ place }) => place - first - 1);
 
   for (const [n, query] of queries.entries()) {
-    const phrases = parseQuery(query);
-    if (phrases.length === 0) continue;
-    expect(
-      match(phrases).map(({ place }) => place - first - 1),
-      query,
-    ).toContain(n);
-    expect(snippetOf(query, phrases).highlights, query).not.toEqual([]);
+    for (const phrase of parseQuery(query)) {
+      expect(await placesOf(phrase), query).toContain(n);
+      expect(snippetOf(query, [phrase]).highlights, query).not.toEqual([]);
+    }
   }
   for (const query of fc.sample(fc.string({ unit: "binary" }), { ...seeded, numRuns: 300 })) {
-    const phrases = parseQuery(query);
-    if (phrases.length > 0) expect(() => match(phrases), query).not.toThrow();
+    for (const phrase of parseQuery(query)) await expect(placesOf(phrase), query).resolves.toBeInstanceOf(Array);
   }
+});
+
+test("common words, rare ones and their starts find just the conversations that hold them all", async () => {
+  const here = world();
+  const sizes = [3, 1500, 0, 700, 999, 1, 1000, 0, 400, 2];
+  const ids = sizes.map((size, n) => {
+    const chat = new CodexTranscript(here).turn(n % 2 ? "odd" : "even", n === 2 ? "commonplace" : "ok");
+    chat.append(...Array.from({ length: size }, () => chat.agent("common")));
+    return here.read("codex", chat.id).id;
+  });
+  const find = async (query, among) => {
+    const expressions = await Promise.all(parseQuery(query).map((phrase) => extendedExpressionOf(here.index, phrase)));
+    const found = [];
+    for await (const { place } of rank(here.index, expressions, among)) found.push(ids.indexOf(conversationAt(place)));
+    return found;
+  };
+
+  expect(await find('"common"')).toEqual([6, 1, 4, 3, 8, 0, 9, 5]);
+  expect(await find('odd "common"')).toEqual([1, 3, 9, 5]);
+  expect(await find("comm even")).toEqual([6, 4, 8, 0, 2]);
+  expect(await find("comm", [ids[7], ids[5], ids[1]])).toEqual([1, 5]);
+  expect(await find("odd even")).toEqual([]);
+  expect(await extendedExpressionOf(here.index, parseQuery("comm")[0])).toBe('"comm" OR "common" OR "commonplace"');
 });
 
 test("each turn comes from one source, in order, at any page size", () => {

@@ -40,6 +40,7 @@ test("the first listing shows the conversations that were there, and writes noth
   const { stdout } = await instance.ctl(["logs", claude.id.slice(0, 8)]);
   expect(stdout).toContain("Fixed.");
   expect(stdout).not.toContain("\x1b");
+  expect((await instance.ctl(["logs", claude.key, "--screen"])).stderr).toContain("there is no screen");
   expect(filesIn(instance.home)).toEqual(before);
 });
 
@@ -105,7 +106,8 @@ test("a conversation that runs outside is marked, refused, and freed when its pr
 
 test("an archived thread outlives its source and the index; a deleted one stays away and leaves the source", async () => {
   const instance = createInstance();
-  const kept = new ClaudeTranscript(instance).turn("Remember the aardvark", "I will.");
+  const long = "I will, 約束.".repeat(1000);
+  const kept = new ClaudeTranscript(instance).turn("Remember the aardvark", long);
   const dropped = new ClaudeTranscript(instance).turn("Forget the zebra");
   await instance.call("thread/archive", { thread: kept.key });
   await instance.call("thread/delete", { thread: dropped.key });
@@ -118,7 +120,7 @@ test("an archived thread outlives its source and the index; a deleted one stays 
     await instance.killDaemon("SIGTERM");
     damage();
     expect(await found(instance, "aardvark")).toEqual([kept.key]);
-    expect(await said(instance, kept.key)).toEqual(["user: Remember the aardvark", "agent: I will."]);
+    expect(await said(instance, kept.key)).toEqual(["user: Remember the aardvark", `agent: ${long}`]);
     expect([await listed(instance), await listed(instance, { scope: "archived" })]).toEqual([[], [kept.key]]);
     expect(await found(instance, "zebra")).toEqual([]);
   }
@@ -212,6 +214,9 @@ test("search ranks, marks and filters, and takes any text", async () => {
   for (const query of ["", '"', "NOT OR (", "title:*^", "本日", "\0"])
     expect(await found(instance, query), query).toEqual([]);
 
+  expect(await marked("port café")).toEqual([[old.key, expect.stringMatching(/Port|café/)]]);
+  expect(await found(instance, "café authentication")).toEqual([]);
+  expect((await instance.ctl(["search", "=>"])).stderr).toContain("punctuation alone");
   expect(await found(instance, "parser")).toEqual([titled.key, plain.key]);
   expect(await found(instance, "foo", { agent: "codex" })).toEqual([plain.key]);
   expect(await found(instance, "foo", { cwd: `${instance.project}/` })).toEqual([old.key]);

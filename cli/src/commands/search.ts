@@ -14,7 +14,7 @@ export const search = defineCommand({
   name: "search",
   summary: "Search every agent's conversations",
   params: {
-    words: argumentList(text("QUERY"), "Any text; nothing in it is special"),
+    words: argumentList(text("QUERY"), "Any text; words in double quotes must follow one another"),
     agent: option(agentId, "Only this agent's", "a"),
     cwd: option(directory, "Only this project's", "C"),
     since: option(duration, "Only those that were active within this time"),
@@ -23,6 +23,7 @@ export const search = defineCommand({
   examples: [
     ["agentctl search connection refused", "Find where that came up"],
     ['agentctl search "retry()" -C . --since 2w', "Look at this project's last two weeks"],
+    ["agentctl search -- --force-with-lease", "Look for text that begins with a dash"],
   ],
   async run({ words, agent, cwd, since, limit }, cli) {
     const { hits, indexing } = await cli.request("history/search", {
@@ -31,10 +32,17 @@ export const search = defineCommand({
       ...{ agent, cwd, limit },
     });
     cli.print(hits, () => renderHits(hits));
-    if (hits.length === 0 && !cli.json) cli.note("Nothing found.");
+    if (hits.length === 0 && !cli.json) cli.note(nothingFound(words));
     if (indexing) cli.note(stillIndexing(indexing));
   },
 });
+
+function nothingFound(words: string[]): string {
+  const hasWord = words.some((word) => /[\p{L}\p{N}\p{Extended_Pictographic}]/u.test(word));
+  return hasWord
+    ? "Nothing found."
+    : "Nothing found: punctuation alone is not indexed. Add a word that stands beside it.";
+}
 
 function renderHits(hits: SearchHit[]): string {
   const { isTTY, columns } = process.stdout;

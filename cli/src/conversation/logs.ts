@@ -43,7 +43,11 @@ export async function printScreen(
   { scrollback, follow }: { scrollback: boolean; follow: boolean },
 ): Promise<void> {
   const print = (text: string): void => cli.print({ text }, () => safe(text).trimEnd());
-  print((await cli.request("terminal/screen", { thread: thread.key, scrollback })).text);
+  const { text } = await cli.request("terminal/screen", { thread: thread.key, scrollback });
+  if (text === "" && thread.discovered && !cli.json) {
+    return cli.note("It has not run under agentd, so there is no screen. Leave out --screen to read it.");
+  }
+  print(text);
   if (follow && isLive(thread)) await followTerminal(cli, thread.key, print);
 }
 

@@ -2,6 +2,7 @@ import type { ConversationItem } from "@agentd/protocol";
 import type { Database, SqlValue } from "../../store/database.ts";
 import { Listeners } from "../../util/listeners.ts";
 import type { Summary } from "../reader.ts";
+import { type Packed, unpack } from "./packing.ts";
 import { isDamage, openIndex, placesOf, placesPerConversation, removeIndex } from "./schema.ts";
 
 export interface IndexedConversation {
@@ -109,16 +110,37 @@ export class HistoryIndex {
     return this.all(sql, ...placesOf(conversation));
   }
 
-  /** The newest matches before a place. `among` limits them to the conversations with these native ids. */
-  match(expression: string, { before, limit, among }: { before: number; limit: number; among?: string[] }): Match[] {
-    const wanted = `AND rowid / ${placesPerConversation} IN (
-      SELECT c.id FROM json_each(?) JOIN conversations c ON native_id = value)`;
+  /** The conversations with these native ids, newest first. */
+  idsOf(nativeIds: string[]): number[] {
+    const sql = "SELECT c.id FROM json_each(?) JOIN conversations c ON native_id = value ORDER BY c.id DESC";
+    return this.all<{ id: number }>(sql, JSON.stringify(nativeIds)).map((row) => row.id);
+  }
+
+  countMatches(expression: string, limit: number): number {
+    const sql = "SELECT count(*) n FROM (SELECT 1 FROM words WHERE words MATCH ? LIMIT ?)";
+    return this.all<{ n: number }>(sql, expression, limit)[0]?.n ?? 0;
+  }
+
+  /** All of them, newest first. */
+  scoredMatches(expression: string): Match[] {
+    const sql =
+      "SELECT rowid AS place, -bm25(words, 6, 3, 1) AS score FROM words WHERE words MATCH ? ORDER BY rowid DESC";
+    return this.all(sql, expression);
+  }
+
+  /** The newest places before one. */
+  matchesBefore(expression: string, before: number, limit: number): number[] {
+    const sql = "SELECT rowid AS place FROM words WHERE words MATCH ? AND rowid < ? ORDER BY rowid DESC LIMIT ?";
+    return this.all<{ place: number }>(sql, expression, BigInt(before), limit).map((row) => row.place);
+  }
+
+  /** The words that begin so, in order from the one after `after`, until they have been used `limit` times in all. */
+  wordsStarting(start: string, after: string, limit: number): { word: string; uses: number }[] {
     return this.all(
-      `SELECT rowid AS place, -bm25(words, 6, 3, 1) AS score FROM words
-       WHERE words MATCH ? AND rowid < ? ${among ? wanted : ""} ORDER BY rowid DESC LIMIT ?`,
-      expression,
-      BigInt(before),
-      ...(among ? [JSON.stringify(among)] : []),
+      `SELECT term AS word, count(*) AS uses
+       FROM (SELECT term FROM word_uses WHERE term >= ? AND term <= ? LIMIT ?) GROUP BY term ORDER BY term`,
+      after ? `${after}\x01` : start,
+      `${start}\u{10ffff}`,
       limit,
     );
   }
@@ -149,8 +171,8 @@ export class HistoryIndex {
   }
 
   private items(condition: string, ...values: SqlValue[]): PlacedItem[] {
-    return this.all<{ place: number; item: string }>(`SELECT place, item FROM items WHERE ${condition}`, ...values).map(
-      ({ place, item }) => ({ place, item: JSON.parse(this.redact(item)) }),
+    return this.all<{ place: number; item: Packed }>(`SELECT place, item FROM items WHERE ${condition}`, ...values).map(
+      ({ place, item }) => ({ place, item: JSON.parse(this.redact(unpack(item))) }),
     );
   }
 

@@ -3,7 +3,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { Database, sqliteCode } from "../../store/database.ts";
 
 /** Raise it when the tables or a reader's output change: the index is then built anew. */
-const version = 1;
+const version = 2;
 
 /** An item's place is its conversation's id times this, plus its position. Position 0 is the title. */
 export const placesPerConversation = 2 ** 24;
@@ -43,7 +43,8 @@ CREATE TABLE items (
   revision INTEGER NOT NULL,
   -- Only a user's message has one.
   prompted_at TEXT,
-  item TEXT NOT NULL,
+  -- JSON, deflated if it is long.
+  item BLOB NOT NULL,
   UNIQUE (conversation, id)
 );
 CREATE INDEX items_by_revision ON items (conversation, revision);
@@ -52,6 +53,7 @@ CREATE INDEX prompts_in_order ON items (place, prompted_at) WHERE prompted_at IS
 CREATE VIRTUAL TABLE words USING fts5 (
   title, message, other, content = '', contentless_delete = 1, tokenize = 'unicode61 remove_diacritics 2'
 );
+CREATE VIRTUAL TABLE word_uses USING fts5vocab (words, instance);
 -- Fewer and larger merges, as every conversation adds a segment.
 INSERT INTO words (words, rank) VALUES ('automerge', 12), ('crisismerge', 32);
 `;
@@ -101,4 +103,8 @@ function prepare(db: Database): boolean {
 export function placesOf(conversation: number): [bigint, bigint] {
   const first = BigInt(conversation * placesPerConversation);
   return [first, first + BigInt(placesPerConversation - 1)];
+}
+
+export function conversationAt(place: number): number {
+  return Math.floor(place / placesPerConversation);
 }

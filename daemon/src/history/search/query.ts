@@ -29,9 +29,7 @@ export function parseQuery(query: string): Phrase[] {
     .slice(0, mostPhrases);
 }
 
-/** FTS5's query for the texts that hold every phrase. */
-export function expressionOf(phrases: Phrase[], { extend }: { extend: boolean }): string {
-  return phrases
-    .map(({ text, mayExtend }) => `"${indexable(text).replace(/["\0]/g, " ")}"${extend && mayExtend ? "*" : ""}`)
-    .join(" ");
+/** FTS5's query for a phrase, with an ending added to its last word. */
+export function expressionOf({ text }: Phrase, ending = ""): string {
+  return `"${indexable(text).replace(/["\0]/g, " ")}${ending}"`;
 }

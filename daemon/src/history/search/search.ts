@@ -3,18 +3,18 @@ import { AgentdError, type Params, type SearchHit } from "@agentd/protocol";
 import { type Condition, filterable, filtersOf } from "../../projects/thread-list.ts";
 import type { Services } from "../../services.ts";
 import type { ThreadRecord } from "../../threads/record.ts";
-import type { HistoryIndex, IndexedConversation, Match } from "../index/history-index.ts";
-import { placesPerConversation } from "../index/schema.ts";
+import type { HistoryIndex, IndexedConversation } from "../index/history-index.ts";
+import { conversationAt } from "../index/schema.ts";
 import { textOf } from "../index/words.ts";
 import { time } from "../reading/json.ts";
 import { copies, journal } from "../worker/link.ts";
+import { extendedExpressionOf } from "./completions.ts";
 import { expressionOf, type Phrase, parseQuery } from "./query.ts";
-import { holdsAll, snippetOf } from "./snippet.ts";
+import { type Ranked, rank } from "./ranking.ts";
+import { holdsAll, type Snippet, snippetOf } from "./snippet.ts";
 
 const defaultHits = 20;
 const mostHits = 500;
-/** How many matches are ranked at a time, newest first. It bounds what a common word costs the main thread. */
-const windowSize = 2000;
 
 type Deps = Pick<Services, "db" | "threads"> & { index: HistoryIndex };
 type Query = Params<"history/search">;
@@ -26,41 +26,34 @@ export async function search(deps: Deps, query: Query): Promise<SearchHit[]> {
   if (phrases.length === 0) return [];
   const limit = Math.min(query.limit ?? defaultHits, mostHits);
   const hits = new Map<string, SearchHit>();
-  const add = (thread: ThreadRecord, text: string, item?: string): void => {
-    hits.set(thread.key, { thread: deps.threads.view(thread), item, ...snippetOf(text, phrases) });
+  const add = (thread: ThreadRecord, snippet: Snippet, item?: string): void => {
+    hits.set(thread.key, { thread: deps.threads.view(thread), item, ...snippet });
   };
 
-  for (const thread of titled(deps, phrases, filter).slice(0, limit)) add(thread, thread.title ?? "");
-  const among = filter && idsOf(deps, filter);
-  for (const expression of new Set([false, true].map((extend) => expressionOf(phrases, { extend })))) {
+  for (const thread of titled(deps, phrases, filter).slice(0, limit))
+    add(thread, snippetOf(thread.title ?? "", phrases));
+  if (hits.size >= limit) return [...hits.values()];
+  const among = filter && deps.index.idsOf(namesOf(deps, filter));
+  for await (const { place, holds } of wholeThenExtended(deps.index, phrases, among)) {
+    const conversation = deps.index.conversation(conversationAt(place));
+    const thread = conversation && threadOf(deps, conversation);
+    if (!thread || hits.has(thread.key) || (query.agent && thread.agent !== query.agent)) continue;
+    const item = deps.index.itemAt(place);
+    const text = item ? textOf(item) : (conversation.summary.title ?? "");
+    const held = phrases.filter((_, position) => holds.includes(position));
+    add(thread, snippetOf(text, held), item?.id);
     if (hits.size >= limit) break;
-    for await (const { place } of bestMatches(deps.index, expression, among)) {
-      const conversation = deps.index.conversation(Math.floor(place / placesPerConversation));
-      const thread = conversation && threadOf(deps, conversation);
-      if (!thread || hits.has(thread.key) || (query.agent && thread.agent !== query.agent)) continue;
-      const item = deps.index.itemAt(place);
-      add(thread, item ? textOf(item) : (conversation.summary.title ?? ""), item?.id);
-      if (hits.size >= limit) break;
-    }
+    await nextTurn();
   }
   return [...hits.values()];
 }
 
-/** Each conversation's best match, best first within each window. More matches count for a little more. */
-async function* bestMatches(index: HistoryIndex, expression: string, among?: string[]): AsyncGenerator<Match> {
-  for (let before: number | undefined = Number.MAX_SAFE_INTEGER; before !== undefined; await nextTurn()) {
-    const matches = index.match(expression, { before, limit: windowSize, among });
-    const found = new Map<number, { best: Match; count: number }>();
-    for (const match of matches) {
-      const conversation = Math.floor(match.place / placesPerConversation);
-      const { best = match, count = 0 } = found.get(conversation) ?? {};
-      found.set(conversation, { best: match.score >= best.score ? match : best, count: count + 1 });
-    }
-    yield* [...found.values()]
-      .map(({ best, count }) => ({ place: best.place, score: best.score * (1 + Math.log(count) / 10) }))
-      .sort((a, b) => b.score - a.score);
-    before = matches[windowSize - 1]?.place;
-  }
+async function* wholeThenExtended(index: HistoryIndex, phrases: Phrase[], among?: number[]): AsyncGenerator<Ranked> {
+  const whole = phrases.map((phrase) => expressionOf(phrase));
+  yield* rank(index, whole, among);
+  const extended: string[] = [];
+  for (const phrase of phrases) extended.push(await extendedExpressionOf(index, phrase));
+  if (extended.some((expression, n) => expression !== whole[n])) yield* rank(index, extended, among);
 }
 
 function filterOf({ agent, cwd, since }: Query): Condition | undefined {
@@ -73,7 +66,7 @@ function filterOf({ agent, cwd, since }: Query): Condition | undefined {
 }
 
 /** The names by which the index knows the threads that pass a filter. */
-function idsOf({ db }: Deps, { sql, values }: Condition): string[] {
+function namesOf({ db }: Deps, { sql, values }: Condition): string[] {
   return db
     .all<{ key: string; native_id: string | null }>(`SELECT key, native_id FROM ${filterable} WHERE ${sql}`, ...values)
     .flatMap(({ key, native_id }) => (native_id ? [key, native_id] : key));

@@ -1,5 +1,6 @@
 import { hasCode, messageOf } from "@agentd/protocol";
 import type { Database } from "../../store/database.ts";
+import { type Packed, unpack } from "../index/packing.ts";
 import { isDamage, placesOf } from "../index/schema.ts";
 import type { Source, StoreReader } from "../reader.ts";
 import { Survey } from "../reading/survey.ts";
@@ -186,9 +187,9 @@ export class Indexer {
   private *itemsOf(conversation: number): Generator<string> {
     const [first, last] = placesOf(conversation);
     const sql = "SELECT place, item FROM items WHERE place > ? AND place <= ? ORDER BY place LIMIT 1";
-    const after = (place: number | bigint): { place: number; item: string } | undefined =>
+    const after = (place: number | bigint): { place: number; item: Packed } | undefined =>
       this.db.get(sql, place, last);
-    for (let row = after(first); row; row = after(row.place)) yield row.item;
+    for (let row = after(first); row; row = after(row.place)) yield unpack(row.item);
   }
 
   private known(condition: string, ...values: string[]): Known[] {

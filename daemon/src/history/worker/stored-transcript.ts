@@ -1,5 +1,6 @@
 import type { ConversationItem } from "@agentd/protocol";
 import type { Database } from "../../store/database.ts";
+import { type Packed, pack, unpack } from "../index/packing.ts";
 import { placesOf } from "../index/schema.ts";
 import { indexable, textOf } from "../index/words.ts";
 import type { Source, Summary, Transcript } from "../reader.ts";
@@ -158,7 +159,7 @@ export class StoredTranscript implements Transcript {
       this.db.run("DELETE FROM words WHERE rowid = ?", place);
     }
     // Not REPLACE: that takes a savepoint, at each of which FTS5 writes out a segment.
-    const values = [place, this.id, item.id, this.revision, promptedAt, json];
+    const values = [place, this.id, item.id, this.revision, promptedAt, pack(json)];
     this.db.run("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?)", ...values);
     const column = item.kind === "user" || item.kind === "agent" ? "message" : "other";
     this.db.run(`INSERT INTO words (rowid, ${column}) VALUES (?, ?)`, place, indexable(this.redact(textOf(item))));
@@ -173,7 +174,9 @@ export class StoredTranscript implements Transcript {
   }
 
   private stored(id: string): { place: number; item: string } | undefined {
-    return this.db.get("SELECT place, item FROM items WHERE conversation = ? AND id = ?", this.id, id);
+    const sql = "SELECT place, item FROM items WHERE conversation = ? AND id = ?";
+    const row = this.db.get<{ place: number; item: Packed }>(sql, this.id, id);
+    return row && { place: row.place, item: unpack(row.item) };
   }
 
   private removeFrom(place: bigint): void {
