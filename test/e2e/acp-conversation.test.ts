@@ -138,8 +138,8 @@ test("a prompt carries images and files where the agent takes them", async () =>
     { type: "resource_link", name: "core.bin" },
   ]);
   expect((await conversationOf(instance, key))[0].attachments).toEqual([image, ...others].map(({ path }) => path));
-  const missing = await converse(instance, key, "look", { attachments: [{ path: "/no/such.png" }] });
-  expect(missing).toMatchObject({ state: "failed", error: expect.stringContaining("Cannot attach /no/such.png") });
+  const missing = instance.call("prompt/send", { thread: key, text: "look", attachments: [{ path: "/no/such.png" }] });
+  await expect(missing).rejects.toThrow("Cannot attach /no/such.png");
 
   const plain = await idleThread(instance, { agent: "plain" });
   await expect(converse(instance, plain, "look", { attachments: [image] })).rejects.toThrow("takes no images");

@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { existsSync } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { basename, extname } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -20,10 +21,12 @@ const imageTypes = new Map([
   [".webp", "image/webp"],
 ]);
 
-/** Throws for an image that the agent would not see. */
-export function checkAttachments(attachments: Attachment[], takes: AcpMemory["takes"]): void {
+/** Throws for a file that is missing, or an image that the agent would not see. `takes` is known once it is up. */
+export function checkAttachments(attachments: Attachment[], takes?: AcpMemory["takes"]): void {
+  const missing = attachments.find(({ path }) => !existsSync(path));
+  if (missing) throw new AgentdError("INVALID_PARAMS", `Cannot attach ${missing.path}: there is no such file.`);
   const image = attachments.find(({ path }) => imageType(path));
-  if (image && !takes.images) {
+  if (image && takes?.images === false) {
     throw new AgentdError("UNSUPPORTED", `This agent takes no images. Send the prompt without ${image.path}.`);
   }
 }

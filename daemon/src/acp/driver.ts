@@ -58,7 +58,7 @@ export class AcpDriver implements Driver<AcpMemory, AcpEntry, AcpRequests> {
       const { name } = agent.definition;
       throw new AgentdError("RAW_REQUIRED", `${name} would run this text as a command. If you mean that, add --raw.`);
     }
-    if (memory?.phase === "ready") checkAttachments(attachments, memory.takes);
+    checkAttachments(attachments, memory?.phase === "ready" ? memory.takes : undefined);
   }
 
   async deliver(run: AcpRun, { id, text, attachments = [] }: Prompt): Promise<boolean> {
