@@ -115,6 +115,16 @@ test("a permission request waits until the user stops typing, and a late answer 
   expect(await recorded(instance, "approved")).toMatchObject([{ command: "rm third" }]);
 });
 
+test("keys meant for Normal mode do not land in a request's menu", async () => {
+  const { instance, thread, nvim } = await withIdleThread();
+  await nvim.lua(`_G.typist = vim.loop.new_timer(); typist:start(0, 20, function() vim.api.nvim_input("0") end)`);
+  await instance.call("prompt/send", { thread: thread.key, text: "permission rm all" });
+  await expect.poll(() => nvim.messages()).toContain("asks: Run rm all");
+  expect(await nvim.menu()).toBeUndefined();
+  await nvim.lua("typist:stop()");
+  await expect.poll(async () => (await nvim.menu())?.title).toContain("rm all");
+});
+
 test("the selection is sent with its place, to the character", async () => {
   const { instance, nvim } = await withIdleThread();
   const file = instance.write("project/a.py", "skip = 1\nname = 'é' + rest\n");

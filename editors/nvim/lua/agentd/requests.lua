@@ -10,6 +10,8 @@ local M = {}
 --- By thread, the id of the request that the user has been told of, and of the one they have been asked about.
 local told, asked = {}, {}
 local menu_open = false
+--- Whether any thread waits. It spares the editor's own events a search of all threads.
+local pending = false
 local ask_next
 
 local function describe(thread)
@@ -78,13 +80,26 @@ function M.respond_to_any()
   end)
 end
 
---- A menu that opened while the user was typing would take their keys for an answer.
+local pause_ms = 1000
+local pause = (vim.uv or vim.loop).new_timer()
+
+--- Each key starts it over.
+local function restart_pause()
+  pause:start(pause_ms, 0, vim.schedule_wrap(ask_next))
+end
+
+--- A menu that opened while the user was typing would take their keys for an answer, in Normal mode too.
+local function is_typing()
+  local in_normal_mode = vim.tbl_contains({ "n", "nt" }, vim.api.nvim_get_mode().mode)
+  return not in_normal_mode or pause:is_active() or vim.fn.getchar(1) ~= 0
+end
+
 local function may_prompt()
-  return config.ask == "prompt" and not menu_open and vim.tbl_contains({ "n", "nt" }, vim.api.nvim_get_mode().mode)
+  return config.ask == "prompt" and not menu_open and not is_typing()
 end
 
 function ask_next()
-  for _, thread in ipairs(config.ask and waiting() or {}) do
+  for _, thread in ipairs(pending and config.ask and waiting() or {}) do
     local id = thread.waitingFor.id
     -- In its own tab the agent does the asking.
     if asked[thread.key] ~= id and vim.b.agentd_thread ~= thread.key then
@@ -98,9 +113,6 @@ function ask_next()
   end
 end
 
---- Spares the editor's own events a search of all threads.
-local pending = false
-
 daemon.on_event(function(event)
   if event.type == "snapshot" or event.thread and (event.thread.waitingFor or event.previousState == "waiting") then
     pending = #waiting() > 0
@@ -108,13 +120,11 @@ daemon.on_event(function(event)
   end
 end)
 
-vim.api.nvim_create_autocmd({ "InsertLeave", "TermLeave", "BufEnter", "CursorHold" }, {
+vim.on_key(restart_pause)
+
+vim.api.nvim_create_autocmd("BufEnter", {
   group = vim.api.nvim_create_augroup("agentd.requests", {}),
-  callback = function()
-    if pending then
-      vim.schedule(ask_next)
-    end
-  end,
+  callback = vim.schedule_wrap(ask_next),
 })
 
 return M

@@ -51,6 +51,8 @@ function M.menu(title, entries, closed)
       return entry.disabled and entry.label .. " (not available)" or entry.label
     end,
   }, function(entry)
+    -- The built-in menu stays on the screen, where the next message would run into it.
+    vim.cmd("redraw")
     if closed then
       closed()
     end
