@@ -13,7 +13,7 @@ const littleSpaceMb = 100;
 /** The part of `doctor` that only the daemon can see. */
 export async function check(deps: Deps, env: Env, startUpWarnings: Warning[]): Promise<Finding[]> {
   const { agents, vault, history } = deps;
-  const protection = vault.protection === "keyRing" ? "the system key ring" : "a key file, for want of a key ring";
+  const protection = vault.protection === "keyRing" ? "the system key ring" : "a key file, since no key ring is in use";
   const skipped = history.progress().problems.map(
     (message): Finding => ({
       check: "history",

@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { cpSync, existsSync, readFileSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { launchd } from "../../cli/src/service/launchd.ts";
@@ -73,6 +73,23 @@ test.runIf(canRunUserManager)("under a real user manager, threads outlive the se
   expect(existsSync(file)).toBe(false);
   expect(await instance.json(["show", key])).toMatchObject({ pid });
 });
+
+test.runIf(canRunUserManager)(
+  "a service whose installation is gone does not keep the daemon from starting",
+  async () => {
+    const instance = createInstance();
+    const present = instance.agentctl;
+    const former = installAwkwardly(instance);
+    await startUserManager(instance);
+    await instance.json(["service", "install"]);
+    rmSync(former, { recursive: true });
+
+    instance.agentctl = present;
+    await instance.json(["daemon", "restart"]);
+    expect(await instance.json(["service", "status"])).toMatchObject({ current: false, running: false });
+    expect(await instance.json(["service", "install"])).toMatchObject({ current: true, running: true });
+  },
+);
 
 test("the LaunchAgent is a property list that holds the real paths", () => {
   const command = ["/opt/my node/bin/node", '/Users/a & b/<agentd> "$&"/agentd.cjs'];

@@ -23,10 +23,19 @@ export function locateService(): Service {
   return { manager, name, file, paths, installed: existsSync(file) ? readFileSync(file, "utf8") : undefined };
 }
 
-/** Starts the daemon through its service if it has one, and directly if not or if the manager is out of reach. */
+/** Whether the service's file holds each of these values. */
+export function mentions({ manager, installed }: Service, values: string[]): boolean {
+  return values.every((value) => installed?.includes(manager.escape(value)));
+}
+
+/**
+ * Starts the daemon through its service, unless the manager is out of reach or the service is another installation's:
+ * that one would start old code, or files that are gone.
+ */
 export function throughService(direct: string[]): string[] {
-  const { manager, name, paths, installed } = locateService();
-  if (!installed?.includes(manager.escape(paths.socket))) return direct;
+  const service = locateService();
+  if (!mentions(service, [...direct, service.paths.socket])) return direct;
+  const { manager, name } = service;
   const start = manager.start(name).map(shellQuote).join(" ");
   return ["/bin/sh", "-c", `${start} 2>/dev/null || exec "$@"`, "sh", ...direct];
 }

@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { AgentdError, messageOf, type Warning } from "@agentd/protocol";
 import { runningDaemon, stopDaemon } from "../daemon/control.ts";
 import { daemonCommand, installedFile } from "../frame/installation.ts";
-import { locateService, type Service } from "./locate.ts";
+import { locateService, mentions, type Service } from "./locate.ts";
 import type { CommandLine } from "./manager.ts";
 
 export interface ServiceStatus {
@@ -21,16 +21,16 @@ export interface ServiceStatus {
 const managerTimeoutMs = 20_000;
 
 export function serviceStatus(): ServiceStatus {
-  const { manager, name, file, installed } = locateService();
+  const service = locateService();
+  const { manager, name, file, installed } = service;
   const report = installed === undefined ? "" : run(manager.inspect(name)).stdout;
   const pid = Number(/(?:MainPID=|\bpid = )(\d+)/.exec(report)?.[1]) || undefined;
-  const current = daemonCommand.every((path) => installed?.includes(manager.escape(path)));
   return {
     manager: manager.title,
     name,
     file,
     installed: installed !== undefined,
-    current,
+    current: mentions(service, daemonCommand),
     running: pid !== undefined,
     pid,
   };
