@@ -1,7 +1,9 @@
+import { basename } from "node:path";
 import type { Thread } from "@agentd/protocol";
 import type { Cli } from "../frame/cli.ts";
 import { oneLine } from "../render/safe.ts";
 import { shortKey } from "../render/thread.ts";
+import { widthOf } from "../render/width.ts";
 import { homePath } from "../render/words.ts";
 import { launching } from "../threads/launch.ts";
 import { Editor } from "../tui/editor.ts";
@@ -18,6 +20,8 @@ export interface Form {
   keys?: Map<string, () => void>;
   submit(text: string): Promise<{ select?: string; news?: string }>;
 }
+
+const pathColumns = 24;
 
 export function sendForm(cli: Cli, { key: thread, waitingFor, capabilities }: Thread): Form {
   const verb = capabilities.answer ? "answer" : "send";
@@ -41,7 +45,7 @@ export function newThreadForm(cli: Cli, agents: string[], directories: string[])
   const turn = <T>(ring: T[]): void => void ring.push(...ring.splice(0, 1));
   return {
     editor: new Editor(),
-    label: () => `new ${oneLine(agentRing[0] ?? "thread")} in ${homePath(directoryRing[0] ?? cli.cwd)}`,
+    label: () => `new ${oneLine(agentRing[0] ?? "thread")} in ${shortPath(directoryRing[0] ?? cli.cwd)}`,
     verb: "start",
     hints: [
       ["tab", "agent"],
@@ -61,6 +65,12 @@ export function newThreadForm(cli: Cli, agents: string[], directories: string[])
       return { select: thread.key, news: warnings?.map(({ message }) => message).join(" ") };
     },
   };
+}
+
+/** A label has little room, and directories differ at their ends. */
+function shortPath(directory: string): string {
+  const path = homePath(directory);
+  return widthOf(path) > pathColumns ? `…/${oneLine(basename(directory))}` : path;
 }
 
 export function filterForm(filter: Editor): Form {
