@@ -53,10 +53,8 @@ async function doTheMainJob(agentctl) {
   await recorded(instance, "turnEnded");
   process.kill(pid, "SIGKILL");
   await recorded(instance, "launch", 2);
-  expect(await instance.ctl(["send", key, "carry on", "--wait"])).toMatchObject({
-    code: 0,
-    stdout: expect.stringContaining("echo: carry on"),
-  });
+  expect(await instance.json(["send", key, "carry on", "--wait"])).toMatchObject({ state: "finished" });
+  expect((await instance.json(["logs", key, "--screen"])).text).toContain("echo: carry on");
   expect(scriptedRecord(instance, "prompt").map(({ id }) => id)).toEqual([nativeId, nativeId]);
   expect((await instance.ctl(["doctor"])).code).toBe(0);
 }
@@ -124,7 +122,8 @@ test("npm start on a fresh clone installs, builds and opens a thread", async () 
   const env = Object.fromEntries(await Promise.all(settings));
 
   const { code, stdout, stderr } = await instance.ctl([], { env });
-  expect({ code, stdout }).toEqual({ code: 0, stdout: expect.stringMatching(/^shell:\S+\n$/) });
+  expect(code, stderr).toBe(0);
+  expect(stdout).toMatch(/^shell:\S+\n$/);
   expect(stderr).toContain("agent install");
   expect(await instance.json(["list"], { env })).toMatchObject([{ key: stdout.trim(), cwd: instance.project }]);
 });
