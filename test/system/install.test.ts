@@ -1,11 +1,12 @@
 import { execFile } from "node:child_process";
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { createInstance, root } from "../support/instance.ts";
 import { recorded, scriptedAgent, scriptedRecord } from "../support/scripted.ts";
 import { scriptedAcpAgent } from "../support/scripted-acp.ts";
+import { installed } from "./support/programs.ts";
 
 vi.setConfig({ testTimeout: 600_000, hookTimeout: 600_000 });
 
@@ -106,14 +107,9 @@ test("npm start on a fresh clone installs, builds and opens a thread", async () 
   const clone = join(workshop, "clone");
   await run(workshop, "git", "clone", "--quiet", repository, clone);
   const instance = createInstance();
-  instance.agentctl = [
-    (await run(clone, "sh", "-c", "command -v npm")).trim(),
-    "--silent",
-    "--prefix",
-    clone,
-    "start",
-    "--",
-  ];
+  const npm = join(instance.bin, "npm");
+  symlinkSync(installed("npm"), npm);
+  instance.agentctl = [npm, "--silent", "--prefix", clone, "start", "--"];
   // npm keeps the machine's registry and cache, though the rest of the environment is the instance's.
   const settings = ["userconfig", "cache", "registry"].map(async (name) => [
     `npm_config_${name}`,
