@@ -8,6 +8,7 @@ import { whyHeld } from "../render/prompt.ts";
 import { oneLine } from "../render/safe.ts";
 import { keyName } from "../threads/keys.ts";
 import { attachments, attachOption, checkTimeout, fileOption, readPrompt } from "../threads/launch.ts";
+import { newPromptId } from "../threads/prompt-id.ts";
 import { awaitTurn, renderReply } from "../threads/turn.ts";
 import { deadline, timeoutOption } from "../threads/watch.ts";
 
@@ -49,8 +50,7 @@ export const send = defineCommand({
       text,
       attachments: attachments(input.attach),
       raw: input.raw || undefined,
-      // With an id, asking again after a lost connection cannot queue it twice.
-      id: input.id ?? crypto.randomUUID(),
+      id: input.id ?? newPromptId(),
     });
     cli.warn(warnings);
 
