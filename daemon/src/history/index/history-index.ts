@@ -128,10 +128,11 @@ export class HistoryIndex {
     return this.all(sql, expression);
   }
 
-  /** The newest places before one. */
+  /** The newest places before one. They come as one value, since a row costs more to hand over than to find. */
   matchesBefore(expression: string, before: number, limit: number): number[] {
-    const sql = "SELECT rowid AS place FROM words WHERE words MATCH ? AND rowid < ? ORDER BY rowid DESC LIMIT ?";
-    return this.all<{ place: number }>(sql, expression, BigInt(before), limit).map((row) => row.place);
+    const sql = `SELECT json_group_array(rowid) AS places
+                 FROM (SELECT rowid FROM words WHERE words MATCH ? AND rowid < ? ORDER BY rowid DESC LIMIT ?)`;
+    return JSON.parse(this.all<{ places: string }>(sql, expression, BigInt(before), limit)[0]?.places ?? "[]");
   }
 
   /** The words that begin so, in order from the one after `after`, until they have been used `limit` times in all. */

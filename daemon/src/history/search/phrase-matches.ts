@@ -1,5 +1,5 @@
 import { type HistoryIndex, type Match, wholeOf } from "../index/history-index.ts";
-import { conversationAt } from "../index/schema.ts";
+import { conversationAt, placesPerConversation } from "../index/schema.ts";
 
 /** BM25 first counts every match in the index, so a phrase with more than this goes without it. */
 const mostScored = 4000;
@@ -40,7 +40,7 @@ export class PhraseMatches {
   private readFrom(conversation: number): void {
     const places = this.index.matchesBefore(this.expression, wholeOf(conversation)[1], windowSize);
     const matches = places.map((place) => {
-      const isTitle = place === wholeOf(conversationAt(place))[0];
+      const isTitle = place % placesPerConversation === 0;
       return { place, score: isTitle ? commonScore.title : commonScore.item };
     });
     const cut = places[windowSize - 1];

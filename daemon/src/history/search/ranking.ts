@@ -4,7 +4,7 @@ import { placesPerConversation } from "../index/schema.ts";
 import { PhraseMatches } from "./phrase-matches.ts";
 
 /** How many conversations are ranked together, newest first. It bounds what a common word costs. */
-const groupSize = 200;
+const groupSize = 100;
 const newestPossible = Math.floor(Number.MAX_SAFE_INTEGER / placesPerConversation) - 1;
 
 /** A conversation, by the item or title that holds the most of a query. */
@@ -61,8 +61,10 @@ function ranked(matchesByPhrase: Match[][]): Ranked {
   for (const [phrase, matches] of matchesByPhrase.entries()) {
     total += Math.max(...matches.map(({ score }) => score)) * (1 + Math.log(matches.length) / 10);
     for (const { place, score } of matches) {
-      const before = items.get(place);
-      items.set(place, { place, score: score + (before?.score ?? 0), holds: [...(before?.holds ?? []), phrase] });
+      const item = items.get(place) ?? { place, score: 0, holds: [] };
+      item.score += score;
+      item.holds.push(phrase);
+      items.set(place, item);
     }
   }
   const best = [...items.values()].reduce((best, item) => (bestFirst(item, best) <= 0 ? item : best));
