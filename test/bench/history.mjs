@@ -1,109 +1,134 @@
-// Measures indexing, listing and searching a large made-up history with the built product.
-// Usage: node test/bench/history.mjs [CONVERSATIONS] [MEGABYTES]
-import { execFileSync, spawnSync } from "node:child_process";
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+// Indexing, searching and listing a made-up history of 10,000 conversations and 2 GB. HISTORY_SCALE=0.1 takes a tenth.
+import { execFileSync } from "node:child_process";
+import { appendFileSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { writeCorpus } from "./history-corpus.mjs";
+import { Lab } from "./lab.mjs";
+import { bounded, compared, cpuMs, figure, interleave, parentOf, summarize, timed } from "./measure.mjs";
 
-const agentctl = fileURLToPath(new URL("../../dist/agentctl.cjs", import.meta.url));
+const scale = Number(process.env.HISTORY_SCALE ?? 1);
 const stores = [".claude", ".codex", ".gemini", ".copilot"];
+const MB = 2 ** 20;
 
-/** Times are medians in milliseconds, taken in turns with what they are compared to. Needs Linux, for /proc. */
-export async function measureHistory({ conversations = 10_000, megabytes = 2048, projects = 100, rounds = 11 } = {}) {
-  const [large, small] = [new Home(), new Home()];
-  try {
-    const { bytes, words } = writeCorpus(large.path, { conversations, megabytes, projects });
-    writeCorpus(small.path, { conversations: 10, megabytes: 1, projects });
-    const indexing = await large.index();
-    await small.index();
-    const list = compare(rounds, { large: () => large.ctl("list"), small: () => small.ctl("list") });
-    const search = {};
-    for (const [name, word] of Object.entries(words)) {
-      const grep = () => spawnSync("grep", ["-rl", word, ...stores], { cwd: large.path, maxBuffer: 2 ** 30 });
-      search[name] = compare(rounds, { agentctl: () => large.ctl("search", word), grep });
-    }
-    const daemonMegabytes = memoryOf(large.daemon(), "VmRSS");
-    large.ctl("daemon", "stop");
-    const restart = await large.index();
-    const sizeOf = (suffix) => statSync(join(large.state, `db/history-index.db${suffix}`)).size;
-    const indexBytes = sizeOf("") + sizeOf("-wal");
-    return { conversations, bytes, indexBytes, indexing, restart, daemonMegabytes, list, search };
-  } finally {
-    for (const home of [large, small]) home.remove();
-  }
+export async function history(lab, installed) {
+  if (!(scale >= 0.001)) throw new Error("HISTORY_SCALE must be a number, 0.001 or more.");
+  const conversations = Math.round(10_000 * scale);
+  const { bytes, words } = writeCorpus(lab.dir, { conversations, megabytes: 2048 * scale });
+  const corpus = { conversations, megabytes: bytes / MB, words };
+  const rows = [];
+  for (const part of [indexing, restart, appends, searches]) rows.push(...(await part(lab, corpus)));
+  const small = new Lab(installed);
+  return [...rows, await listing(lab, small, corpus).finally(() => small.close())];
 }
 
-class Home {
-  path = mkdtempSync(join(tmpdir(), "agentd-bench-"));
-  state = join(this.path, "state");
-  env = { HOME: this.path, AGENTD_HOME: this.state, AGENTD_KEYRING: "off", PATH: join(this.path, "bin") };
-
-  ctl(...args) {
-    return execFileSync(process.execPath, [agentctl, ...args], { env: this.env, encoding: "utf8", maxBuffer: 2 ** 30 });
-  }
-
-  daemon() {
-    return JSON.parse(this.ctl("daemon", "status", "--json")).pid;
-  }
-
-  /** Starts the daemon and watches its indexer, which ends by itself some time after its work. */
-  async index() {
-    const start = performance.now();
-    this.ctl("daemon", "start");
-    const daemon = this.daemon();
-    const result = { seconds: 0, cpuSeconds: 0, peakMegabytes: 0, megabytesRead: 0 };
-    for (let indexer = childOf(daemon); indexer; indexer = childOf(daemon)) {
-      try {
-        const cpuSeconds = cpuOf(indexer);
-        if (cpuSeconds > result.cpuSeconds + 0.05) result.seconds = (performance.now() - start) / 1000;
-        const megabytesRead = Number(/rchar: (\d+)/.exec(proc(indexer, "io"))[1]) / 2 ** 20;
-        Object.assign(result, { cpuSeconds, megabytesRead, peakMegabytes: memoryOf(indexer, "VmHWM") });
-      } catch {
-        // It has just ended.
-      }
-      await delay(250);
-    }
-    return { ...result, daemonCpuSeconds: cpuOf(daemon), daemonPeakMegabytes: memoryOf(daemon, "VmHWM") };
-  }
-
-  remove() {
-    spawnSync(process.execPath, [agentctl, "daemon", "stop"], { env: this.env });
-    rmSync(this.path, { recursive: true, force: true });
-  }
+async function indexing(lab, { conversations, megabytes }) {
+  const ms = await timed(() => indexed(lab, conversations));
+  const indexer = await indexerOf(lab);
+  const sizeOf = (suffix) => statSync(join(lab.env.AGENTD_HOME, `db/history-index.db${suffix}`)).size;
+  return [
+    bounded(`Index ${figure(conversations)} conversations of ${figure(megabytes)} MB in all`, ms / 1000, " s"),
+    bounded("The indexer's CPU time", cpuMs(indexer) / 1000, " s"),
+    bounded("The indexer's peak memory", field(indexer, "status", "VmHWM") / 1024, " MB", 250),
+    bounded("The index on disk", (sizeOf("") + sizeOf("-wal")) / MB, " MB"),
+  ];
 }
 
-function compare(rounds, contenders) {
-  const times = Object.fromEntries(Object.keys(contenders).map((name) => [name, []]));
-  for (let round = 0; round < rounds; round++) {
-    for (const [name, run] of Object.entries(contenders)) {
-      const start = performance.now();
-      run();
-      times[name].push(performance.now() - start);
-    }
-  }
-  const median = (values) => Math.round(values.sort((a, b) => a - b)[values.length >> 1]);
-  return Object.fromEntries(Object.entries(times).map(([name, values]) => [name, median(values)]));
+/** The kernel counts the indexer's own code and index too, so the bound is a share of the transcripts and not 0. */
+async function restart(lab, { conversations, megabytes }) {
+  await lab.run([...lab.agentctl, "daemon", "restart"]);
+  await indexed(lab, conversations);
+  const indexer = await indexerOf(lab);
+  const read = await whenQuiet(indexer);
+  return [bounded("Read by the indexer after a restart", read / MB, " MB", Math.ceil(5 + megabytes / 20))];
 }
 
-const proc = (pid, file) => readFileSync(`/proc/${pid}/${file}`, "utf8");
-const statOf = (pid) => proc(pid, "stat").split(") ")[1].split(" ").map(Number);
-const cpuOf = (pid) => (statOf(pid)[11] + statOf(pid)[12]) / 100;
-const memoryOf = (pid, field) => Math.round(new RegExp(`${field}:\\s+(\\d+)`).exec(proc(pid, "status"))[1] / 1024);
+async function appends(lab) {
+  const folder = join(lab.dir, ".claude/projects");
+  const name = readdirSync(folder, { recursive: true }).find((name) => name.endsWith(".jsonl"));
+  const append = (record) => appendFileSync(join(folder, name), `${JSON.stringify(record)}\n`);
+  const thread = `claude:${basename(name, ".jsonl")}`;
+  const say = async (text) => {
+    append({ type: "assistant", uuid: text, timestamp: new Date().toISOString(), message: { content: text } });
+    const { items } = await lab.request("conversation/read", { thread, limit: 1 });
+    if (items[0]?.text !== text) throw new Error(`"${text}" did not reach ${thread}.`);
+  };
+  for (let n = 0; n < 20; n++) append({ type: "api-request-blob", message: "x".repeat(MB) });
+  await say("Padded");
+  const indexer = await indexerOf(lab);
+  const samples = [];
+  for (let n = 0; n < 5; n++) {
+    const before = await whenQuiet(indexer);
+    await say(`Message ${n}`);
+    samples.push((await whenQuiet(indexer)) - before);
+  }
+  return [bounded("Read after a line is added to a 20 MB transcript", summarize(samples).median / 1024, " kB", 100)];
+}
 
-function childOf(parent) {
-  return readdirSync("/proc").find((pid) => {
-    try {
-      return /^\d+$/.test(pid) && statOf(pid)[1] === parent;
-    } catch {
-      return false;
-    }
+async function searches(lab, { words }) {
+  const grep = execFileSync("which", ["grep"], { encoding: "utf8" }).trim();
+  const kinds = { "in one conversation": words.rare, "in nearly every message": words.common };
+  const rows = [];
+  for (const [kind, word] of Object.entries(kinds)) {
+    const { ours, peer } = await interleave(11, {
+      ours: () => timedFinding(lab, [...lab.agentctl, "search", word], word),
+      peer: () => timedFinding(lab, [grep, "-rl", word, ...stores], ".jsonl"),
+    });
+    rows.push(compared(`\`search\` for a word ${kind}`, ours, "`grep -rl`", peer, { atLeast: 5 }));
+  }
+  return rows;
+}
+
+async function listing(large, small, { conversations }) {
+  writeCorpus(small.dir, { conversations: 10, megabytes: 1 });
+  await indexed(small, 10);
+  const list = (lab) => () => timedFinding(lab, [...lab.agentctl, "list"], "stopped");
+  const { many, few } = await interleave(31, { many: list(large), few: list(small) });
+  return compared(`\`list\` with ${figure(conversations)} threads`, many, "with 10", few, { atMost: 1.5 });
+}
+
+/** A command that finds nothing must not pass for a fast one. */
+function timedFinding(lab, command, expected) {
+  return timed(async () => {
+    if (!(await lab.run(command)).includes(expected)) throw new Error(`${command.join(" ")} printed no "${expected}".`);
   });
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const [conversations, megabytes] = process.argv.slice(2).map(Number);
-  console.log(JSON.stringify(await measureHistory({ conversations, megabytes }), null, 2));
+/** Resolves once every conversation has been read and is a thread. */
+async function indexed(lab, conversations) {
+  for (; ; await delay(250)) {
+    const { done, total, problems } = (await lab.request("history/status", {})).progress;
+    if (problems.length > 0) throw new Error(problems.join("\n"));
+    if (done < conversations || done < total) continue;
+    const { threads, more } = await lab.request("thread/list", { scope: "all", limit: 1 });
+    if (threads.length + more === conversations) return;
+  }
+}
+
+/** The daemon's only child here. It stays for a while after its work. */
+async function indexerOf(lab) {
+  const daemon = JSON.parse(await lab.run([...lab.agentctl, "daemon", "status", "--json"])).pid;
+  const isChild = (pid) => {
+    try {
+      return parentOf(pid) === daemon;
+    } catch {
+      return false;
+    }
+  };
+  const indexer = readdirSync("/proc").find((name) => /^\d+$/.test(name) && isChild(name));
+  if (!indexer) throw new Error("The indexer is not running.");
+  return indexer;
+}
+
+/** How many bytes a process has read, once that has stood still for a second. */
+async function whenQuiet(pid) {
+  for (let before; ; await delay(1000)) {
+    const read = field(pid, "io", "rchar");
+    if (read === before) return read;
+    before = read;
+  }
+}
+
+function field(pid, file, name) {
+  return Number(new RegExp(`^${name}:\\s+(\\d+)`, "m").exec(readFileSync(`/proc/${pid}/${file}`, "utf8"))[1]);
 }
