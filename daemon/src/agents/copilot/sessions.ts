@@ -3,7 +3,7 @@ import { object } from "../../history/reading/json.ts";
 import { Survey } from "../../history/reading/survey.ts";
 import type { ConversationStatus, Env, Place } from "../behaviour.ts";
 import { latestInStore } from "../common/conversations.ts";
-import { startedOn } from "../common/open-elsewhere.ts";
+import { openElsewhere } from "../common/open-elsewhere.ts";
 import { history, holdersOf } from "./history.ts";
 
 /** It appears with the first prompt. */
@@ -17,7 +17,7 @@ export async function inspect(nativeId: string, { env }: Place): Promise<Convers
   return {
     exists: survey.file(events) !== undefined,
     // A resumed conversation is locked only from its next prompt on.
-    liveElsewhere: holder ? `process ${holder.pid}` : startedOn(nativeId, ["--resume", "-r", "--session-id"]),
+    liveElsewhere: holder ? `process ${holder.pid}` : openElsewhere(nativeId, ["--resume", "-r", "--session-id"]),
   };
 }
 

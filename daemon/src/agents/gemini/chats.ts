@@ -4,7 +4,7 @@ import { type Json, object, parseJson, prose, text } from "../../history/reading
 import { Survey } from "../../history/reading/survey.ts";
 import { linesFrom } from "../../util/file-lines.ts";
 import type { ConversationStatus, Place } from "../behaviour.ts";
-import { startedOn } from "../common/open-elsewhere.ts";
+import { openElsewhere } from "../common/open-elsewhere.ts";
 import { directoriesIn, history, isHeadless } from "./history.ts";
 
 export interface Chat {
@@ -15,7 +15,7 @@ export interface Chat {
 export async function inspect(nativeId: string, place: Place): Promise<ConversationStatus> {
   return {
     exists: chatsOf(nativeId, place).some(isResumable),
-    liveElsewhere: startedOn(nativeId, ["--resume", "-r", "--session-id"]),
+    liveElsewhere: openElsewhere(nativeId, ["--resume", "-r", "--session-id"]),
   };
 }
 

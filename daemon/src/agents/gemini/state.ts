@@ -57,13 +57,21 @@ function readOpening({ title, screen, quiet, now, startedAt, notes }: Signals, s
 }
 
 function readRest(signals: Signals, drawn: Screen | undefined, source: string): Reading | undefined {
-  const { title, quiet, now, previous, promptTypedAt = 0 } = signals;
-  // Without a title, a quick turn can come and go between two looks at the screen.
-  if (source === "screen" && !quiet) return now < promptTypedAt + drawMs ? { activity: "working", source } : undefined;
+  const { title, quiet, now, previous } = signals;
+  if (source === "screen") return readUntitled(signals);
   const recheckAt = (title?.at ?? 0) + drawMs;
   if (previous && previous.activity !== "idle" && !(drawn && quiet) && now < recheckAt)
     return { ...previous, recheckAt };
   return { activity: "idle", source, ...endingOn(drawn) };
+}
+
+/** A quick turn can come and go between two looks, so a typed prompt that has left the input box counts as one. */
+function readUntitled({ screen, quiet, now, previous, promptTypedAt }: Signals): Reading | undefined {
+  const source = "screen";
+  if (!quiet || !screen) return undefined;
+  if (previous?.activity !== "idle") return { activity: "idle", source, memo: promptTypedAt, ...endingOn(screen) };
+  const isNew = promptTypedAt !== undefined && previous.memo !== promptTypedAt && screen.at > promptTypedAt;
+  return isNew && showsEmptyInput(screen) ? { activity: "working", source, recheckAt: now + 1 } : undefined;
 }
 
 function showsEmptyInput(screen: Screen | undefined): boolean {

@@ -94,7 +94,9 @@ function changeOfChat(notes: GeminiNotes, folder: string | undefined): GeminiNot
   );
   if (contested || !beginsChat.test(change.text)) return undefined;
   const begun = onlyId(written.filter((chat) => startOf(chat) >= change.at && isNear(startOf(chat))));
-  return begun && begun !== notes.openId && !startedOn(begun, ["--session-id"]) ? { openId: begun } : undefined;
+  return begun && begun !== notes.openId && startedOn(begun, ["--session-id"]).length === 0
+    ? { openId: begun }
+    : undefined;
 }
 
 function typedIn(folder: string | undefined): Typed[] {

@@ -2,12 +2,12 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { object, text } from "../../history/reading/json.ts";
 import type { ConversationStatus, Env, Place } from "../behaviour.ts";
-import { startedOn } from "../common/open-elsewhere.ts";
+import { openElsewhere } from "../common/open-elsewhere.ts";
 import { history, withDatabase } from "./history.ts";
 
 export async function inspect(nativeId: string, { env }: Place): Promise<ConversationStatus> {
   const found = findIds(env, "id = ?", nativeId);
-  return { exists: found && found.length > 0, liveElsewhere: startedOn(nativeId, ["--session", "-s"]) };
+  return { exists: found && found.length > 0, liveElsewhere: openElsewhere(nativeId, ["--session", "-s"]) };
 }
 
 /** OpenCode's own `--continue` takes headless runs too, which are those that forbid questions. */
