@@ -41,6 +41,7 @@ function isInstalled() {
 /** Its output goes to stderr, so that stdout holds only what the user asked for. */
 function run(doing, program, args) {
   console.error(`${doing}…`);
-  const { status } = spawnSync(program, args, { cwd: root, stdio: ["ignore", 2, 2] });
+  const { status, error } = spawnSync(program, args, { cwd: root, stdio: ["ignore", 2, 2] });
+  if (error) console.error(`Cannot run ${program}: ${error.message}`);
   if (status !== 0) process.exit(status ?? 1);
 }

@@ -11,7 +11,10 @@ export function didYouMean(typed: string, candidates: readonly string[]): string
   const [closest] = candidates
     .map((candidate) => ({ candidate, distance: slips(typed.toLowerCase(), candidate) }))
     .filter(({ candidate, distance }) => distance <= tolerance || (typed.length > 2 && candidate.startsWith(typed)))
-    .sort((a, b) => a.distance - b.distance);
+    .sort(
+      (a, b) =>
+        Number(b.candidate.startsWith(typed)) - Number(a.candidate.startsWith(typed)) || a.distance - b.distance,
+    );
   return closest ? ` Did you mean "${closest.candidate}"?` : "";
 }
 

@@ -84,8 +84,10 @@ export function requestAndRemedy(thread: Thread): string {
   const { waitingFor, capabilities } = thread;
   const key = shortKey(thread.key);
   const verbs = (["approve", "answer", "deny", "attach"] as const).filter((verb) => capabilities[verb]);
+  // Over ACP the summary itself gives the advice.
+  const asksForKey = waitingFor?.kind === "auth" && thread.transport === "terminal";
   const remedies = [
-    ...(waitingFor?.kind === "auth" ? [`"agentctl key set ${thread.agent}"`] : []),
+    ...(asksForKey ? [`"agentctl key set ${thread.agent}"`] : []),
     ...(verbs.length > 0 ? [`"agentctl ${verbs.join("|")} ${key}"`] : []),
   ];
   const request = waitingFor ? ` (${waitingFor.kind}): ${oneLine(waitingFor.summary)}` : ".";

@@ -5,7 +5,7 @@ import { isoTime } from "../util/time.ts";
 import { describeExit, isVoluntary, judgeExit, mostRestarts, type Verdict } from "./exit-policy.ts";
 import { ThreadObserver } from "./observer.ts";
 import type { ThreadPatch } from "./record.ts";
-import type { ActiveRun } from "./run.ts";
+import type { ActiveRun, RunRecord } from "./run.ts";
 
 /** Closes a run: its turn, its prompts, and what its thread does next. Part of the journal's transaction. */
 export function settleExit(deps: Services, run: ActiveRun, exit: Journaled<ExitEntry>): void {
@@ -21,18 +21,11 @@ export function settleExit(deps: Services, run: ActiveRun, exit: Journaled<ExitE
     disconnectedAt: thread.disconnectedAt,
     mayFallBack: deps.settings.current.acp.fallback,
   });
-  const reason =
-    record.intent === "startTimeout" ? `ACP did not come up in time: ${describeExit(exit)}` : describeExit(exit);
+  const reason = reasonFor(exit, record);
 
   endTurn(deps, run, exit, verdict, reason);
   deps.threads.keepLastScreen(thread.key, exit.tail || (run.driver.lastScreen?.(run.memory) ?? ""));
-  const why = [
-    reason,
-    verdict.action === "fail" && verdict.why,
-    record.transport === "acp" && !record.intent && lastWords(exit.tail),
-  ]
-    .filter(Boolean)
-    .join("; ");
+  const why = verdict.action === "fail" && verdict.why ? `${reason}; ${verdict.why}` : reason;
   const patch: ThreadPatch = { exit: { reason: why, code: exit.code, signal: exit.signal, at: isoTime(exit.at) } };
   carryOut(deps, run, verdict, patch, reason);
   deps.runs.remove(run);
@@ -99,7 +92,11 @@ function carryOut(deps: Services, run: ActiveRun, verdict: Verdict, patch: Threa
   }
 }
 
-function lastWords(stderr: string): string | undefined {
-  const tail = stderr.trim().split("\n").slice(-3).join(" / ").slice(-500);
-  return tail ? `its stderr ends: ${tail}` : undefined;
+function reasonFor(exit: ExitEntry, { transport, intent }: RunRecord): string {
+  const timedOut = intent === "startTimeout";
+  const reason = `${timedOut ? "ACP did not come up in time: " : ""}${describeExit(exit)}`;
+  const lastWords = exit.tail.trim().split("\n").slice(-3).join(" / ").slice(-500);
+  return transport === "acp" && lastWords && (!intent || timedOut)
+    ? `${reason}; its stderr ends: ${lastWords}`
+    : reason;
 }

@@ -4,10 +4,12 @@ import { Alarm } from "../util/alarm.ts";
 import { isoTime } from "../util/time.ts";
 import type { ThreadRecord } from "./record.ts";
 
-export const fallbackWarning: Warning = {
-  code: "ACP_UNAVAILABLE",
-  message: "Structured view unavailable — using terminal mode",
-};
+/** What a user must know of a thread that leaves ACP for the terminal unasked. */
+export function fallbackWarnings({ mode }: ThreadRecord): Warning[] {
+  const warnings = [{ code: "ACP_UNAVAILABLE", message: "Structured view unavailable — using terminal mode" }];
+  const message = `The mode "${mode}" applies only over ACP. The terminal starts in the agent's own default.`;
+  return mode ? [{ code: "SETTING_NOT_APPLIED", message }, ...warnings] : warnings;
+}
 
 const rerunWarning: Warning = {
   code: "RERUN",
@@ -65,7 +67,8 @@ export class Restarter {
     const env = environments.of(thread.key);
     const mode = await supervisor.plan(thread, env, { mayContinue: !fallBack, mayRerun });
     const notices = mode === "rerun" ? [rerunWarning] : [];
-    if (fallBack) notices.push({ code: "AGENT_FAILED", message: `Over ACP: ${thread.exit?.reason}` }, fallbackWarning);
+    if (fallBack)
+      notices.push({ code: "AGENT_FAILED", message: `Over ACP: ${thread.exit?.reason}` }, ...fallbackWarnings(thread));
     await launcher.launch({ thread, mode, env, notices });
   }
 

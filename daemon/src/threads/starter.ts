@@ -9,7 +9,7 @@ import type { Services } from "../services.ts";
 import { assertInstalled, type LaunchOrder } from "./launcher.ts";
 import { newRecord, type ThreadRecord } from "./record.ts";
 import { existingDirectory } from "./resolve.ts";
-import { fallbackWarning } from "./restarter.ts";
+import { fallbackWarnings } from "./restarter.ts";
 import type { Launched } from "./supervisor.ts";
 
 type StartParams = Params<"thread/start">;
@@ -121,8 +121,9 @@ export class Starter {
       } catch (error) {
         if (thread.transport !== "acp" || !hasCode(error, "EXECUTABLE_NOT_FOUND") || !settings.current.acp.fallback)
           throw error;
-        await launcher.launch({ ...order, thread: { ...thread, transport: "terminal" }, notices: [fallbackWarning] });
-        return [fallbackWarning, { code: error.code, message: error.message }];
+        const notices = fallbackWarnings(thread);
+        await launcher.launch({ ...order, thread: { ...thread, transport: "terminal" }, notices });
+        return [...notices, { code: error.code, message: error.message }];
       }
     });
   }

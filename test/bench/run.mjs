@@ -1,0 +1,40 @@
+// Measures the installed build beside its peers, and prints the table of docs/performance.md. Needs Linux and tmux.
+// Usage: npm run bench [-- PART…]
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { cpus, totalmem } from "node:os";
+import { chunks, prompts } from "./acp.mjs";
+import { history } from "./history.mjs";
+import { install, Lab } from "./lab.mjs";
+import { floods, latencies } from "./terminal.mjs";
+import { manyThreads, replays, starts } from "./threads.mjs";
+
+const parts = { floods, latencies, starts, prompts, chunks, replays, manyThreads, history };
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
+const unknown = chosen.find((name) => !(name in parts));
+if (unknown) {
+  console.error(`There is no part "${unknown}". The parts are: ${Object.keys(parts).join(", ")}.`);
+  process.exit(2);
+}
+
+const tmux = execFileSync("tmux", ["-V"], { encoding: "utf8" }).trim();
+console.log(
+  `${cpus().length} cores of ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.versions.node}, ${tmux}\n`,
+);
+console.log("| Work | agentd: median (p99) | Peer | Ratio | Target |\n|---|---|---|---|---|");
+
+const prefix = mkdtempSync("/tmp/agentd-bench-install-");
+try {
+  const installed = install(prefix);
+  for (const name of chosen) {
+    const lab = new Lab(installed);
+    const rows = await parts[name](lab, installed).finally(() => lab.close());
+    for (const { work, agentd, peer = "", ratio = "", target, holds } of rows) {
+      console.log(
+        `| ${[work, agentd, peer, ratio, target ? `${target} ${holds ? "✓" : "**missed**"}` : ""].join(" | ")} |`,
+      );
+    }
+  }
+} finally {
+  rmSync(prefix, { recursive: true, force: true });
+}
