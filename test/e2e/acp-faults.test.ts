@@ -104,6 +104,22 @@ describe("a thread whose ACP does not come up", () => {
     for (const text of [fallbackMessage, "did not answer session/new"]) expect(notices).toContain(text);
   });
 
+  test("falls back at the first attempt, even if the agent ignores SIGTERM", async () => {
+    const instance = acpInstance({
+      acpCommand: "sh -c 'trap \"\" TERM; sleep 600'",
+      config: { acp: { startTimeout: "1s" } },
+    });
+    const { prompt } = await instance.call("thread/start", {
+      cwd: instance.project,
+      env: instance.env,
+      prompt: "hello",
+    });
+
+    expect(await promptEnded(instance, prompt.id)).toMatchObject({ state: "finished" });
+    expect((await noticesOf(instance)).map(({ code }) => code)).toEqual(["AGENT_FAILED", "ACP_UNAVAILABLE"]);
+    expect((await noticesOf(instance))[0].message).toContain("did not answer initialize");
+  });
+
   test("fails where fallback is off, with the reason and the tail of stderr", async () => {
     const instance = acpInstance({
       acpCommand: "no-such-adapter",

@@ -42,7 +42,7 @@ export function judgeExit(facts: ExitFacts): Verdict {
 
   const giveUp = (why?: string): Verdict =>
     run.transport === "acp" && facts.mayFallBack ? { action: "fallBack" } : { action: "fail", why };
-  if (run.transport === "acp" && run.readyAt === undefined && !exit.lost) {
+  if (run.transport === "acp" && run.readyAt === undefined && (!exit.lost || run.intent === "startTimeout")) {
     const reconnecting = facts.disconnectedAt !== undefined && exitedAt - facts.disconnectedAt < reconnectWithinMs;
     if (!reconnecting) return giveUp();
   }

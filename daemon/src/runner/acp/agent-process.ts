@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { messageOf } from "@agentd/protocol";
 import type { Ending, Host } from "../host/host.ts";
+import { signalProcess } from "../processes/table.ts";
 import { LineSplitter } from "./lines.ts";
 import { type AcpEntry, type AcpSpec, agentMessageMiB } from "./link.ts";
 import { redacted } from "./stream-redactor.ts";
@@ -11,6 +12,7 @@ const mostLineBytes = agentMessageMiB * 1024 * 1024;
 const tailLength = 2000;
 /** How long the end of a process and the end of its output may lie apart. */
 const lingerMs = 1000;
+const abandonAfterMs = 1000;
 
 export interface LineReader {
   /** The next line waits for a promise that this returns. */
@@ -61,8 +63,7 @@ export class AgentProcess {
     await Promise.race([exited, read.then(() => delay(lingerMs))]);
 
     const wasStopped = this.host.stopping;
-    const isRunning = this.child.exitCode === null && this.child.signalCode === null;
-    if (isRunning) this.fail("the agent closed its output");
+    if (this.isRunning) this.fail("the agent closed its output");
     await this.host.stop();
     this.host.journal.onPressure(() => {});
     this.room = undefined;
@@ -82,10 +83,22 @@ export class AgentProcess {
     void this.host.stop();
   }
 
+  /** Ends an agent that never came up. It has nothing to save, and a fallback cannot wait out the usual grace. */
+  abandon(): void {
+    void this.host.stop();
+    setTimeout(() => {
+      if (this.child.pid !== undefined && this.isRunning) signalProcess(-this.child.pid, "SIGKILL");
+    }, abandonAfterMs);
+  }
+
   /** A complaint, with whatever the agent has said for itself. */
   withStderr(complaint: string): string {
     const tail = this.stderr.trim();
     return tail ? `${complaint} Its stderr ends with:\n${tail}` : complaint;
+  }
+
+  private get isRunning(): boolean {
+    return this.child.exitCode === null && this.child.signalCode === null;
   }
 
   private async read(reader: LineReader): Promise<void> {

@@ -4,12 +4,18 @@ import type { AcpEntry, AcpRequests, AcpSpec } from "./link.ts";
 import { Session } from "./session.ts";
 
 void serve<AcpSpec, AcpEntry, AcpRequests>((spec, host) => {
-  const session = new Session(spec, new AgentProcess(spec, host), host.journal);
+  const agent = new AgentProcess(spec, host);
+  const session = new Session(spec, agent, host.journal);
   void session.run();
   return {
     requests: {
       prompt: async (request) => ({ sent: await session.prompt(request) }),
       answer: ({ id, answer }) => ({ taken: session.asks.settle(id, answer), position: host.journal.position }),
+      stop: () => {
+        if (session.isOpen) void host.stop();
+        else agent.abandon();
+        return {};
+      },
       cancel: () => {
         session.cancel();
         return {};

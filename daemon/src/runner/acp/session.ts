@@ -58,6 +58,10 @@ export class Session {
     this.redactors = spec.secrets.map((secret) => new StreamRedactor(secret));
   }
 
+  get isOpen(): boolean {
+    return this.sessionId !== undefined;
+  }
+
   async run(): Promise<void> {
     void this.agent.supervise({
       line: (line) => this.rpc.receive(line),

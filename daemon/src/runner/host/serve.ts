@@ -26,7 +26,8 @@ export type Answers<Requests> = {
 
 /** A transport's part of a runner. */
 export interface Program<Requests> {
-  requests: Answers<Omit<Requests, keyof ProcessRequests>>;
+  /** The host answers those about the process, unless the program does. */
+  requests: Answers<Omit<Requests, keyof ProcessRequests>> & Partial<Answers<ProcessRequests>>;
   notified?(method: string, params: unknown, link: Peer): void;
   disconnected?(link: Peer): void;
   /** The last chance to send anything. The runner waits a moment for it. */
@@ -74,7 +75,7 @@ function accept<Entry, Requests>(socket: Socket, host: Host<Entry>, program: Pro
     hello: () => ({ version: linkVersion, position: host.journal.position }),
     read: async ({ after }) => ({ entries: await host.journal.read(after) }),
   };
-  const answers = { ...program?.requests, ...host.requests, ...journalAnswers } as Record<string, Answer>;
+  const answers = { ...host.requests, ...program?.requests, ...journalAnswers } as Record<string, Answer>;
   const link: Peer = new Peer(socket, {
     request(method, params) {
       const answer = answers[method];
