@@ -8,6 +8,7 @@ const here = fileURLToPath(new URL(".", import.meta.url));
 const vitest = join(here, "../../node_modules/vitest/vitest.mjs");
 
 if (!isInstalled()) run(["npm", "ci", "--no-audit", "--no-fund"]);
+if (process.argv[2] === "--install-only") process.exit(0);
 run([...offline(), process.execPath, vitest, "run", "--config", "vitest.config.mjs", ...process.argv.slice(2)]);
 
 function isInstalled() {

@@ -45,12 +45,12 @@ async function flooder(lab, supervisor, file, attached) {
     supervisor,
     `echo READY; while read n < ${go}; do cat ${file}; echo END-$n-END; echo > ${done}; done`,
   );
-  const terminal = attached && pane.attach();
+  const terminal = attached ? pane.attach() : undefined;
   if (terminal) await terminal.sees("READY");
   const flood = (round) =>
     timed(async () => {
       const end = `END-${round}-END`;
-      await Promise.all([terminal && terminal.sees(end), writeFile(go, `${round}\n`), readFile(done)]);
+      await Promise.all([terminal?.sees(end), writeFile(go, `${round}\n`), readFile(done)]);
       let screen = await pane.screen();
       while (!screen.includes(end)) screen = await pane.screen();
       if (!screen.includes(`${lastLine}\n${end}`))
