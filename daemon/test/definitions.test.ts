@@ -82,7 +82,9 @@ describe("validation", () => {
 test("a capability needs a template or pattern that is not blank", () => {
   const supported = (fields) => {
     const { capabilities } = toRegistered(validateDefinition({ ...valid, ...fields }));
-    return Object.keys(capabilities).filter((name) => capabilities[name]);
+    const { supportsArchive, ...others } = capabilities;
+    expect(supportsArchive).toBe(true);
+    return Object.keys(others).filter((name) => others[name]);
   };
   const blank = { continueTemplate: " ", headlessTemplate: "", activityPatterns: { askingPatterns: [" "] } };
   expect(supported(blank)).toEqual([]);
