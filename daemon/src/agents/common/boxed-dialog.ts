@@ -1,7 +1,8 @@
-import type { WaitingFor } from "@agentd/protocol";
+import { AgentdError, type WaitingFor } from "@agentd/protocol";
 import type { KeyStep, Screen } from "../../runner/link.ts";
 import type { Decision } from "../behaviour.ts";
 import type { Reading } from "../signals.ts";
+import { keys } from "./keys.ts";
 import { type Menu, pressNumber, readMenu, requireOption } from "./menu.ts";
 import { oneLine, unboxed } from "./screen.ts";
 
@@ -64,4 +65,12 @@ export function chooseInMenu(decision: Decision, menu: Menu): KeyStep[] {
   const once = decision.type === "approve" && !decision.always;
   const offered = once ? menu.filter(({ label }) => !/\bauto(matic|pilot)/i.test(label)) : menu;
   return pressNumber(requireOption(decision, offered), menu);
+}
+
+/** The page on which a form with several questions ends. */
+export const review = { kind: "question", summary: "Review your answers", options: ["Submit"] } satisfies Asked;
+
+export function reviewKeys(decision: Decision): KeyStep[] {
+  if (decision.type === "answer" && /^(submit|1)$/i.test(decision.text.trim())) return [keys.enter];
+  throw new AgentdError("UNSUPPORTED", 'Every question has its answer. Answer "Submit" to send them, or deny.');
 }

@@ -1,7 +1,16 @@
 import { AgentdError, type WaitingFor } from "@agentd/protocol";
 import type { KeyStep, Screen } from "../../runner/link.ts";
 import type { Decision } from "../behaviour.ts";
-import { type Asked, type Box, chooseInMenu, isSameRequest, readBox, summarize } from "../common/boxed-dialog.ts";
+import {
+  type Asked,
+  type Box,
+  chooseInMenu,
+  isSameRequest,
+  readBox,
+  review,
+  reviewKeys,
+  summarize,
+} from "../common/boxed-dialog.ts";
 import { submitOnceEchoed } from "../common/busy-ui.ts";
 import { keys } from "../common/keys.ts";
 import { type Menu, optionNamed, pressNumber } from "../common/menu.ts";
@@ -40,9 +49,14 @@ function permissionIn({ paragraphs, quoted, menu }: Box): Asked {
 }
 
 function questionIn({ paragraphs, menu }: Box): Asked {
+  if (isReview(paragraphs)) return review;
   const question = paragraphs.slice(1).find((text) => !text.startsWith("← ")) ?? formTitle;
   const options = choicesIn(menu).map(({ label }) => label);
   return { kind: "question", summary: summarize(question), options: options.length > 0 ? options : undefined };
+}
+
+function isReview(paragraphs: string[]): boolean {
+  return paragraphs.includes("Review your answers:");
 }
 
 function choicesIn(menu: Menu): Menu {
@@ -62,14 +76,10 @@ export function answerKeys(decision: Decision, request: WaitingFor, { screen }: 
   return decision.type === "deny" && !trust ? [keys.escape] : chooseInMenu(decision, box.menu);
 }
 
-/** A form with several questions ends on a page that asks to submit them, which `approve` does. */
 function formKeys(decision: Decision, { paragraphs, menu, footer }: Box): KeyStep[] {
   if (decision.type === "deny") return [keys.escape];
-  if (paragraphs.includes("Review your answers:") && decision.type === "approve") return [keys.enter];
+  if (isReview(paragraphs)) return reviewKeys(decision);
   if (decision.type === "approve") return chooseInMenu(decision, choicesIn(menu));
-  if (paragraphs.includes("Review your answers:")) {
-    throw new AgentdError("UNSUPPORTED", "Every question has its answer. Approve to submit them, or deny.");
-  }
 
   const leave = menu.some(({ label }) => /^\[.\] /.test(label)) ? [{ pauseMs: 100 }, "\t"] : [];
   const chosen = optionNamed(decision.text, choicesIn(menu));

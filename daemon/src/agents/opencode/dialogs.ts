@@ -1,7 +1,15 @@
 import { AgentdError, type WaitingFor } from "@agentd/protocol";
 import type { KeyStep, Screen } from "../../runner/link.ts";
 import type { Decision } from "../behaviour.ts";
-import { type Asked, chooseInMenu, isSameRequest, paragraphsOf, summarize } from "../common/boxed-dialog.ts";
+import {
+  type Asked,
+  chooseInMenu,
+  isSameRequest,
+  paragraphsOf,
+  review,
+  reviewKeys,
+  summarize,
+} from "../common/boxed-dialog.ts";
 import { submitOnceEchoed } from "../common/busy-ui.ts";
 import { keys } from "../common/keys.ts";
 import { type Menu, optionNamed, pressNumber, readMenu } from "../common/menu.ts";
@@ -14,7 +22,6 @@ interface Question {
 }
 
 const ownAnswer = "Type your own answer";
-const review = "Review your answers";
 
 export function readPermission(screen: Screen): Asked | undefined {
   const [heading, subject] = paragraphsOf(panelOf(screen));
@@ -27,7 +34,8 @@ export function readQuestion(screen: Screen): Question | undefined {
   if (!lines.some((line) => line.includes("esc dismiss"))) return undefined;
   const shown = readMenu({ ...screen, lines }) ?? [];
   const menu = shown.map((option) => ({ ...option, label: option.label.replace(/^\[.\] | ✓$/g, "") }));
-  const question = menu[0] ? (paragraphsOf(lines.slice(0, menu[0].row)).at(-1) ?? "") : review;
+  if (!menu[0]) return { asked: review, menu, isMultiple: false };
+  const question = paragraphsOf(lines.slice(0, menu[0].row)).at(-1) ?? "";
   const options = menu.map(({ label }) => label).filter((label) => label !== ownAnswer);
   return {
     asked: { kind: "question", summary: summarize(question), options: options.length > 0 ? options : undefined },
@@ -68,14 +76,9 @@ function click(button: string, screen: Screen): KeyStep[] | undefined {
   return [`${at}M`, `${at}m`];
 }
 
-/** A form with several questions ends on a page that asks to submit them, which `approve` does. */
 function questionKeys(decision: Decision, { menu, isMultiple }: Question, { cursor }: Screen): KeyStep[] {
   if (decision.type === "deny") return [keys.escape];
-  if (menu.length === 0) {
-    return decision.type === "approve"
-      ? [keys.enter]
-      : refuse("Every question has its answer. Approve to submit them.");
-  }
+  if (menu.length === 0) return reviewKeys(decision);
   if (decision.type === "approve") return chooseInMenu(decision, menu);
 
   const leave = isMultiple ? [{ pauseMs: 100 }, "\t"] : [];
