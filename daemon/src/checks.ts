@@ -76,14 +76,24 @@ function checkConfiguration({ settings, agents, paths }: Deps): Finding[] {
 
 async function checkAgent(deps: Deps, agent: RegisteredAgent, callerEnv: Env): Promise<Finding[]> {
   const env = deps.environments.configured(agent, callerEnv);
-  const findings = { adapter: checkAdapter(agent, env), login: await checkLogin(deps, agent, env) };
   const { id } = agent.definition;
+  if (!deps.agents.locate(agent, callerEnv)) return [{ check: id, agent: id, ...missing(agent) }];
+  const findings = { adapter: checkAdapter(agent, env), login: await checkLogin(deps, agent, env) };
   return Object.entries(findings).flatMap(([what, finding]) =>
     finding ? [{ check: `${id} ${what}`, agent: id, ...finding }] : [],
   );
 }
 
 type Verdict = Pick<Finding, "status" | "message" | "fix">;
+
+function missing({ definition: { id }, behaviour }: RegisteredAgent): Verdict {
+  if (behaviour.packages) return { status: "info", message: "not installed", fix: `agentctl agent install ${id}` };
+  return {
+    status: "warn",
+    message: "its program is not on the PATH",
+    fix: `Install it, or: agentctl agent edit ${id}`,
+  };
+}
 
 function checkAdapter({ definition, behaviour }: RegisteredAgent, env: Env): Verdict | undefined {
   const { id, acpCommand, commandTemplate } = definition;

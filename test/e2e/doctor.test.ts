@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { createInstance } from "../support/instance.ts";
 
 test("doctor passes a sound installation, and gives each fault its fix", async () => {
-  const instance = createInstance();
+  const instance = createInstance({ env: { SHELL: "no-such-shell" } });
   instance.write("bin/claude", '#!/bin/sh\necho "9.9.9 (Claude Code)"\n', 0o700);
   const examine = async () => {
     const { code, stdout } = await instance.ctl(["doctor", "--json"]);
@@ -16,7 +16,8 @@ test("doctor passes a sound installation, and gives each fault its fix", async (
     claude: { status: "ok", message: expect.stringContaining("9.9.9") },
     "claude adapter": { status: "warn", fix: "agentctl agent install claude" },
     "claude login": { status: process.platform === "linux" ? "warn" : "info" },
-    codex: { status: "info", message: "not installed" },
+    codex: { status: "info", message: "not installed", fix: "agentctl agent install codex" },
+    shell: { status: "warn", fix: expect.not.stringContaining("agent install") },
   });
 
   instance.write("state/config.json", '{\n  "idleTimeout": soon\n}');

@@ -25,8 +25,8 @@ async function askDaemon(cli: Cli): Promise<Finding[]> {
       client.request("agent/list", { env: cli.env, versions: true }),
     ]);
     const ofAgent = (agent: Agent): Finding[] => [
-      checkInstalled(agent),
-      ...findings.filter(({ agent: id }) => agent.installed && id === agent.id),
+      ...checkVersion(agent),
+      ...findings.filter(({ agent: id }) => id === agent.id),
     ];
     return [
       { check: "daemon", status: stale ? "warn" : "ok", message, fix: stale },
@@ -38,15 +38,6 @@ async function askDaemon(cli: Cli): Promise<Finding[]> {
   }
 }
 
-function checkInstalled({ id, installed, version, isBuiltIn }: Agent): Finding {
-  if (installed) return { check: id, agent: id, status: "ok", message: version ?? "installed" };
-  return isBuiltIn
-    ? { check: id, agent: id, status: "info", message: "not installed", fix: `agentctl agent install ${id}` }
-    : {
-        check: id,
-        agent: id,
-        status: "warn",
-        message: "its program is not on the PATH",
-        fix: `Install it, or: agentctl agent edit ${id}`,
-      };
+function checkVersion({ id, installed, version }: Agent): Finding[] {
+  return installed ? [{ check: id, agent: id, status: "ok", message: version ?? "installed" }] : [];
 }
