@@ -62,7 +62,11 @@ export class Session {
   /** With no prompt of the editor's under way, this ends a turn that was begun elsewhere. */
   cancel(): void {
     // The queued ones first, or one of them would start when the running one ends.
-    for (const turn of [...this.turns].reverse()) this.inBackground(turn.cancel());
+    let cancelling: Promise<void> | undefined;
+    for (const turn of [...this.turns].reverse()) {
+      cancelling = turn.cancel(cancelling);
+      this.inBackground(cancelling);
+    }
     if (this.turns.size === 0 && this.thread.capabilities.interrupt) {
       this.inBackground(this.bridge.client.request("thread/interrupt", { thread: this.thread.key }));
     }

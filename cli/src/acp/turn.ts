@@ -40,8 +40,10 @@ export class Turn {
     return "end_turn";
   }
 
-  async cancel(): Promise<void> {
+  /** A prompt that is not sent yet never will be. One that is gets taken back once `after` has settled. */
+  async cancel(after?: Promise<void>): Promise<void> {
     this.cancelled = true;
+    await after?.catch(() => {});
     if (!(await this.sent)) return;
     const { client } = this.bridge;
     let prompt = await this.now();
