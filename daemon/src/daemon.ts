@@ -107,7 +107,7 @@ export class Daemon {
           log: paths.log,
           liveThreads: threads.live().length,
           clients: this.server.clients,
-          warnings: warnings.length > 0 ? warnings : undefined,
+          warnings,
         };
       },
       "daemon/check": async ({ env }) => ({

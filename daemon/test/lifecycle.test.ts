@@ -71,7 +71,10 @@ describe("the exit policy", () => {
   });
 
   test("never undoes a stop, however the process ended", () => {
-    const exit = fc.oneof(fc.record({ code: fc.nat(255) }), fc.record({ signal: fc.constantFrom("SIGKILL", "SIGHUP") }));
+    const exit = fc.oneof(
+      fc.record({ code: fc.nat(255) }),
+      fc.record({ signal: fc.constantFrom("SIGKILL", "SIGHUP") }),
+    );
     const property = fc.property(exit, fc.nat(5), fc.constantFrom("terminal", "acp"), (exit, restarts, transport) => {
       const run = { transport, intent: { stop: "suspended" } };
       expect(judge({ exit, restarts, run })).toEqual({ action: "stop", reason: "suspended" });

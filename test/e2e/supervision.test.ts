@@ -25,13 +25,20 @@ describe("a crash", () => {
     const instance = withAgent();
     const env = { ...instance.env, COLOUR: "teal" };
     const { key, nativeId } = await instance.start({ agent: "scripted", prompt: "slow", args: ["--extra"], env });
-    const working = await instance.until(key, (thread) => thread.stateSource === "osc7501" && thread.state === "working");
+    const working = await instance.until(
+      key,
+      (thread) => thread.stateSource === "osc7501" && thread.state === "working",
+    );
 
     process.kill(working.pid, "SIGKILL");
     const thread = await relaunched(instance, working);
 
     expect(thread).toMatchObject({ nativeId, restarts: 1, lastTurn: { outcome: "cut" }, exit: { signal: "SIGKILL" } });
-    expect(scriptedRecord(instance, "launch")[1]).toMatchObject({ id: nativeId, mode: "resume", cwd: instance.project });
+    expect(scriptedRecord(instance, "launch")[1]).toMatchObject({
+      id: nativeId,
+      mode: "resume",
+      cwd: instance.project,
+    });
     expect(scriptedRecord(instance, "launch")[1].args).toContain("--extra");
     await instance.converse(key, "env COLOUR");
     expect((await instance.call("terminal/screen", { thread: key })).text).toContain("COLOUR=teal");
@@ -156,7 +163,12 @@ test("stop ends a stubborn agent and its orphaned children, and archive can be u
   const [{ child }] = scriptedRecord(instance, "background");
 
   const { thread } = await instance.call("thread/archive", { thread: key });
-  expect(thread).toMatchObject({ state: "stopped", stopReason: "user", archived: true, capabilities: { unarchive: true } });
+  expect(thread).toMatchObject({
+    state: "stopped",
+    stopReason: "user",
+    archived: true,
+    capabilities: { unarchive: true },
+  });
   expect([pid, child].filter(isAlive)).toEqual([]);
   expect((await instance.call("thread/unarchive", { thread: key })).thread.archived).toBe(false);
 
@@ -170,12 +182,22 @@ test("a resume refreshes the environment but not HOME, and none of it is stored 
   const parent = { CLAUDECODE: "1", CODEX_THREAD_ID: "x" };
   const { key } = await idleThread(instance, { env: { ...instance.env, ...parent, TOKEN: "first-secret-value" } });
   await instance.call("thread/stop", { thread: key });
-  await instance.call("thread/resume", { thread: key, env: { ...instance.env, ...parent, TOKEN: "second", HOME: "/nowhere" } });
-  for (const name of ["TOKEN", "HOME", "CLAUDECODE", "AGENTD_THREAD", "AGENTD_SOCKET"]) await instance.converse(key, `env ${name}`);
+  await instance.call("thread/resume", {
+    thread: key,
+    env: { ...instance.env, ...parent, TOKEN: "second", HOME: "/nowhere" },
+  });
+  for (const name of ["TOKEN", "HOME", "CLAUDECODE", "AGENTD_THREAD", "AGENTD_SOCKET"])
+    await instance.converse(key, `env ${name}`);
 
   const { text } = await instance.call("terminal/screen", { thread: key, scrollback: true });
   const { socket } = await instance.call("daemon/status");
-  const expected = ["TOKEN=second", `HOME=${instance.home}`, "CLAUDECODE=", `AGENTD_THREAD=${key}`, `AGENTD_SOCKET=${socket}`];
+  const expected = [
+    "TOKEN=second",
+    `HOME=${instance.home}`,
+    "CLAUDECODE=",
+    `AGENTD_THREAD=${key}`,
+    `AGENTD_SOCKET=${socket}`,
+  ];
   expect(text.split("\n")).toEqual(expect.arrayContaining(expected));
   expect(instance.filesHolding("first-secret-value")).toEqual([]);
 });
@@ -199,7 +221,10 @@ describe("the idle timer", () => {
   test("suspends a thread that is left alone, and a prompt wakes it in the same conversation", async () => {
     const instance = withAgent({}, { idleTimeout: "300ms" });
     const { key, nativeId } = await instance.start({ agent: "scripted", prompt: "hello" });
-    expect(await instance.until(key, "stopped")).toMatchObject({ stopReason: "suspended", capabilities: { attach: true } });
+    expect(await instance.until(key, "stopped")).toMatchObject({
+      stopReason: "suspended",
+      capabilities: { attach: true },
+    });
     await instance.converse(key, "again");
     expect(scriptedRecord(instance, "prompt")).toMatchObject([{ id: nativeId }, { id: nativeId, text: "again" }]);
   });
@@ -209,7 +234,13 @@ describe("the idle timer", () => {
     const start = (prompt, params = {}) => instance.start({ agent: "scripted", prompt, ...params });
     const attached = await start("hello");
     await (await instance.connect()).request("terminal/attach", { thread: attached.key });
-    const spared = [attached, await start("slow"), await start("permission"), await start("background"), await start("hi", { keepAwake: true })];
+    const spared = [
+      attached,
+      await start("slow"),
+      await start("permission"),
+      await start("background"),
+      await start("hi", { keepAwake: true }),
+    ];
     await recorded(instance, "turnEnded", 3);
 
     const last = await start("hello");

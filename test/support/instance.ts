@@ -1,19 +1,10 @@
 import { spawn } from "node:child_process";
-import {
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  statSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { connect, hasEnded } from "@agentd/protocol";
 import { onTestFinished } from "vitest";
+import { filesHolding } from "./files.ts";
 import { gone, isAlive, processesWith } from "./processes.ts";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
@@ -185,9 +176,7 @@ export class Instance {
 
   /** The daemon's files in which a text stands. */
   filesHolding(text) {
-    const files = readdirSync(this.state, { recursive: true }).map((path) => join(this.state, path));
-    const holds = (file) => statSync(file, { throwIfNoEntry: false })?.isFile() && readFileSync(file).includes(text);
-    return files.filter(holds);
+    return filesHolding(text, this.state);
   }
 
   async killDaemon(signal = "SIGKILL") {

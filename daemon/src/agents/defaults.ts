@@ -12,7 +12,7 @@ export function toRegistered(definition: AgentDefinition, builtIn?: BuiltInAgent
 }
 
 /** What an agent does when its definition is all that is known of it. */
-export const defaultBehaviour: AgentBehaviour = {
+const defaultBehaviour: AgentBehaviour = {
   ...terminalDefaults,
   executable: ({ executable, commandTemplate }, env) => executable ?? programOf(commandTemplate, env),
   choosesId: ({ commandTemplate }) => uses(commandTemplate, "id"),

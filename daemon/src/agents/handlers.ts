@@ -35,7 +35,7 @@ export function agentHandlers(deps: Pick<Services, "agents" | "settings" | "envi
       const warnings = fileWarnings();
       const from = deps.environments.from(env);
       const agents = deps.agents.describe().map(({ id }) => inspect(id, from, versions, warnings));
-      return { agents: await Promise.all(agents), ...listed(warnings) };
+      return { agents: await Promise.all(agents), warnings };
     },
 
     async "agent/get"({ agent: id, cwd, env }) {
@@ -44,7 +44,7 @@ export function agentHandlers(deps: Pick<Services, "agents" | "settings" | "envi
       const agent = deps.agents.get(id);
       const place = { cwd: cwd ?? from.HOME ?? "/", env: deps.environments.configured(agent, from) };
       const profiles = await agent.behaviour.profiles?.(place);
-      return { agent: await inspect(id, from, true, warnings), profiles, ...listed(warnings) };
+      return { agent: await inspect(id, from, true, warnings), profiles, warnings };
     },
 
     "agent/add"({ definition = {}, preset }) {
@@ -63,8 +63,4 @@ export function agentHandlers(deps: Pick<Services, "agents" | "settings" | "envi
       return {};
     },
   };
-}
-
-function listed(warnings: Warning[]): { warnings?: Warning[] } {
-  return warnings.length > 0 ? { warnings } : {};
 }

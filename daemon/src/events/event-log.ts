@@ -3,7 +3,7 @@ import type { Services } from "../services.ts";
 import { Listeners } from "../util/listeners.ts";
 import { isoTime } from "../util/time.ts";
 
-export const keptEvents = 20_000;
+const keptEvents = 20_000;
 const pruneEvery = 500;
 
 /** Every change, numbered without gaps and stored with the change itself. */

@@ -71,7 +71,7 @@ export class RpcServer {
   private async handle(handlers: Handlers, name: string, params: unknown, caller: Caller): Promise<unknown> {
     try {
       const method = asMethod(name);
-      return await call(handlers, method, checkedParams(method, params), caller);
+      return withoutEmptyWarnings(await call(handlers, method, checkedParams(method, params), caller));
     } catch (error) {
       if (error instanceof AgentdError) throw error;
       this.log.error({ err: error, method: name }, "A request failed");
@@ -80,8 +80,17 @@ export class RpcServer {
   }
 }
 
-function call<M extends Method>(handlers: Handlers, method: M, params: Params<M>, caller: Caller): unknown {
+function call<M extends Method>(
+  handlers: Handlers,
+  method: M,
+  params: Params<M>,
+  caller: Caller,
+): object | Promise<object> {
   return handlers[method](params, caller);
+}
+
+function withoutEmptyWarnings(result: object & { warnings?: unknown[] }): object {
+  return result.warnings?.length === 0 ? { ...result, warnings: undefined } : result;
 }
 
 async function clearStaleSocket(path: string): Promise<void> {

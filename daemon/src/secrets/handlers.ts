@@ -22,7 +22,7 @@ export function keyHandlers(
       return {
         keys: agents.map((agent) => deps.keys.status(agent)),
         protection: deps.vault.protection,
-        warnings: warnings.length > 0 ? warnings : undefined,
+        warnings,
       };
     },
 
@@ -46,7 +46,7 @@ export function keyHandlers(
           warnings.push({ code: "NOT_REVIVED", message: `${key} could not be restarted: ${messageOf(error)}` });
         }
       }
-      return { key: deps.keys.status(agent), revived, warnings: warnings.length > 0 ? warnings : undefined };
+      return { key: deps.keys.status(agent), revived, warnings };
     },
 
     async "key/remove"({ agent, dryRun }) {

@@ -13,7 +13,7 @@ export function threadHandlers(deps: Services): Pick<Handlers, keyof typeof thre
   const shown = (key: string): { thread: Thread } => ({ thread: threads.view(threads.get(key)) });
   const launched = ({ key, promptId, warnings }: Launched): Result<"thread/start"> => {
     const prompt = promptId === undefined ? undefined : prompts.find(promptId);
-    return { ...shown(key), prompt: prompt && queue.view(prompt), warnings: warnings?.length ? warnings : undefined };
+    return { ...shown(key), prompt: prompt && queue.view(prompt), warnings };
   };
   /** A handler that does something to one thread, and returns it as it is afterwards. */
   const changing =
@@ -47,7 +47,7 @@ export function threadHandlers(deps: Services): Pick<Handlers, keyof typeof thre
           (error: unknown) => warnings.push({ code: "THREAD_NOT_RESUMABLE", message: messageOf(error) }),
         );
       }
-      return { threads: resumed, warnings: warnings.length > 0 ? warnings : undefined };
+      return { threads: resumed, warnings };
     },
     "thread/restart": changing(({ key }, { env, size }) => supervisor.restart(key, { env, size })),
     "thread/stop": changing(({ key }) => supervisor.stop(key)),
@@ -56,7 +56,7 @@ export function threadHandlers(deps: Services): Pick<Handlers, keyof typeof thre
     "thread/delete": async ({ thread, force = false }) => {
       const { key } = await findThread(deps, thread);
       const warnings = await deleteThread(deps, key, force);
-      return { key, warnings: warnings.length > 0 ? warnings : undefined };
+      return { key, warnings };
     },
     "thread/rename": changing(({ key }, { title }) => threads.update(key, { title, titleIsUsers: true })),
     "thread/markSeen": changing(({ key }) => threads.update(key, { unseen: undefined })),

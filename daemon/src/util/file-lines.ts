@@ -35,7 +35,7 @@ export function sizeOf(path: string | undefined): number {
   return (path && statSync(path, { throwIfNoEntry: false })?.size) || 0;
 }
 
-function readAt(fd: number, position: number): Buffer {
-  const buffer = Buffer.allocUnsafe(chunkBytes);
-  return buffer.subarray(0, readSync(fd, buffer, 0, chunkBytes, position));
+export function readAt(fd: number, position: number, length: number = chunkBytes): Buffer {
+  const buffer = Buffer.allocUnsafe(length);
+  return buffer.subarray(0, readSync(fd, buffer, 0, length, position));
 }

@@ -8,7 +8,7 @@ import { placeholderNames, placeholdersOf, shell, toScript, uses } from "./templ
 export type Fields = Record<string, unknown>;
 
 /** What the user may set on a built-in agent. */
-export const adjustableFields = ["args", "env", "executable"] as const;
+const adjustableFields = ["args", "env", "executable"] as const;
 export type Adjustments = Pick<AgentDefinition, "id" | (typeof adjustableFields)[number]>;
 
 /** The daemon's own additions, ignored so that the output of `agent show --json` is valid input. */

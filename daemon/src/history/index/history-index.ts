@@ -1,9 +1,10 @@
 import type { ConversationItem } from "@agentd/protocol";
 import type { Database, SqlValue } from "../../store/database.ts";
+import { isDamage } from "../../store/database.ts";
 import { Listeners } from "../../util/listeners.ts";
 import type { Summary } from "../reader.ts";
 import { type Packed, unpack } from "./packing.ts";
-import { isDamage, openIndex, placesOf, placesPerConversation, removeIndex } from "./schema.ts";
+import { openIndex, placesOf, placesPerConversation, removeIndex } from "./schema.ts";
 
 export interface IndexedConversation {
   id: number;

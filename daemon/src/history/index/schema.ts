@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { rmSync, writeFileSync } from "node:fs";
-import { Database, sqliteCode } from "../../store/database.ts";
+import { Database, isDamage } from "../../store/database.ts";
 
 /** Raise it when the tables or a reader's output change: the index is then built anew. */
 const version = 2;
@@ -78,11 +78,6 @@ export function openIndex(path: string): Database {
 
 export function removeIndex(path: string): void {
   for (const suffix of ["", "-wal", "-shm"]) rmSync(path + suffix, { force: true });
-}
-
-/** SQLITE_CORRUPT or SQLITE_NOTADB. */
-export function isDamage(error: unknown): boolean {
-  return [11, 26].includes(sqliteCode(error));
 }
 
 function prepare(db: Database): boolean {

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
-import { closeSync, fstatSync, openSync, readSync, type Stats } from "node:fs";
+import { closeSync, fstatSync, openSync, type Stats } from "node:fs";
 import { messageOf } from "@agentd/protocol";
 import { Decompress } from "fzstd";
+import { readAt } from "../../util/file-lines.ts";
 import type { Transcript } from "../reader.ts";
 import { isObject, type Json, parseJson } from "./json.ts";
 
@@ -86,11 +87,6 @@ function inflate(fd: number, start: number, size: number, lines: Lines): { offse
     lines.transcript.skipped(`the rest cannot be decompressed (${messageOf(error)})`);
   }
   return { offset: size, done: true };
-}
-
-function readAt(fd: number, position: number, length: number): Buffer {
-  const buffer = Buffer.allocUnsafe(length);
-  return buffer.subarray(0, readSync(fd, buffer, 0, length, position));
 }
 
 /** Cuts bytes into records, holding at most one line of bounded length. */

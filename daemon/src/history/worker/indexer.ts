@@ -1,7 +1,8 @@
 import { hasCode, messageOf } from "@agentd/protocol";
 import type { Database } from "../../store/database.ts";
+import { isDamage } from "../../store/database.ts";
 import { type Packed, unpack } from "../index/packing.ts";
-import { isDamage, placesOf } from "../index/schema.ts";
+import { placesOf } from "../index/schema.ts";
 import type { Source, StoreReader } from "../reader.ts";
 import { Survey } from "../reading/survey.ts";
 import { copies, type Scan, type Scanned, type Store, stampOf } from "./link.ts";

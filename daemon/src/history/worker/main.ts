@@ -1,7 +1,6 @@
 import { messageOf } from "@agentd/protocol";
 import { builtInAgents } from "../../agents/built-ins.ts";
-import { Database } from "../../store/database.ts";
-import { isDamage } from "../index/schema.ts";
+import { Database, isDamage } from "../../store/database.ts";
 import { Indexer } from "./indexer.ts";
 import { copies, journal, type Report, type Request } from "./link.ts";
 import { copiesReader, journalReader } from "./own-stores.ts";
