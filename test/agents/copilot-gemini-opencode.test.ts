@@ -136,7 +136,7 @@ describe.each([
 
 describe("opencode", () => {
   test("follows a sub-agent's request, and approves it once although a person moved the selection", async () => {
-    const { instance, model, thread } = await converse("opencode", {}, { env: { OPENCODE_DISABLE_MOUSE: "1" } });
+    const { instance, model, thread } = await converse("opencode");
     const task = { description: "Make it", prompt: model.run("touch by-helper"), subagent_type: "general" };
     const prompt = await thread.send(model.call({ name: "task", input: task }));
     await thread.asks("touch by-helper");
@@ -148,6 +148,16 @@ describe("opencode", () => {
     await thread.finished(prompt);
     expect(existsSync(join(instance.project, "by-helper"))).toBe(true);
     expect((await thread.now()).continuedAs).toBeUndefined();
+  });
+
+  test("is approved by key where its mouse is switched off", async () => {
+    const { instance, model, thread } = await converse("opencode", {}, { env: { OPENCODE_DISABLE_MOUSE: "1" } });
+    const prompt = await thread.send(model.run("touch made"));
+    await thread.asks("touch made");
+    await expect(thread.call("thread/approve", { always: true })).rejects.toMatchObject({ code: "UNSUPPORTED" });
+    await thread.call("thread/approve");
+    await thread.finished(prompt);
+    expect(existsSync(join(instance.project, "made"))).toBe(true);
   });
 
   test("is read from its screen when it loads no plugins", async () => {

@@ -22,6 +22,8 @@ export interface Signals {
   quiet: boolean;
   /** How many characters a person seems to have typed and not sent. */
   draftLength: number;
+  /** When a person last pressed a key. */
+  inputAt?: number;
   /** When agentd last typed a prompt. */
   promptTypedAt?: number;
   /** Whatever the agent's `watch` has noted. */

@@ -63,6 +63,8 @@ export interface Screen {
   lines: string[];
   cursor: { row: number; column: number; hidden?: boolean };
   bracketedPaste: boolean;
+  /** Whether the program has asked for mouse clicks. */
+  mouse?: boolean;
   /** Whether a child of the agent, not the agent itself, is the terminal's foreground job. */
   childInForeground: boolean;
 }

@@ -47,17 +47,17 @@ export function readQuestion(screen: Screen): Question | undefined {
 export function answerKeys(
   decision: Decision,
   request: WaitingFor,
-  { screen, report }: Signals,
+  { screen, report, inputAt = 0 }: Signals,
 ): KeyStep[] | undefined {
   if (!screen) return undefined;
-  if (request.kind === "permission") return permissionKeys(decision, screen);
+  if (request.kind === "permission") return permissionKeys(decision, screen, inputAt < (report?.at ?? 1));
   if (report?.message) return decision.type === "deny" ? [keys.escape] : refuse("Deny to close the menu, or attach.");
   const question = readQuestion(screen);
   return question && isSameRequest(question.asked, request) ? questionKeys(decision, question, screen) : undefined;
 }
 
 /** Only a colour shows which button is selected, and a person may have moved it. A click is sure to hit. */
-function permissionKeys(decision: Decision, screen: Screen): KeyStep[] | undefined {
+function permissionKeys(decision: Decision, screen: Screen, isUntouched: boolean): KeyStep[] | undefined {
   if (decision.type === "answer") return refuse("OpenCode is asking for a permission. Approve or deny it.");
   const heading = paragraphsOf(panelOf(screen))[0] ?? "";
   const always = decision.type === "approve" && decision.always;
@@ -65,7 +65,10 @@ function permissionKeys(decision: Decision, screen: Screen): KeyStep[] | undefin
   // A sub-agent's request goes on to ask for a reason.
   if (heading.startsWith("△ Reject permission")) return [decision.type === "deny" ? keys.enter : keys.escape];
   if (!readPermission(screen)) return undefined;
-  return decision.type === "deny" ? [keys.escape] : click(always ? "Allow always" : "Allow once", screen);
+  if (decision.type === "deny") return [keys.escape];
+  if (screen.mouse) return click(always ? "Allow always" : "Allow once", screen);
+  if (isUntouched && !always) return [keys.enter];
+  return refuse("With its mouse switched off, OpenCode does not show which button is selected. Attach to approve.");
 }
 
 function click(button: string, screen: Screen): KeyStep[] | undefined {

@@ -87,7 +87,8 @@ export class Emulator {
     );
     while (lines.at(-1) === "") lines.pop();
     const cursor = { row: buffer.cursorY, column: buffer.cursorX, hidden: !this.modes.isSet(25) || undefined };
-    return { lines, cursor, bracketedPaste: this.bracketedPaste };
+    const mouse = this.terminal.modes.mouseTrackingMode !== "none" || undefined;
+    return { lines, cursor, bracketedPaste: this.bracketedPaste, mouse };
   }
 
   /** With the scrollback it is a record to read or search, so lines that the terminal wrapped are whole again. */

@@ -72,6 +72,7 @@ export function remember(memory: TerminalMemory, entry: Journaled<TerminalEntry>
       signals.quiet = entry.quiet;
       return;
     case "input":
+      signals.inputAt = at;
       memory.leftover = undefined;
       memory.hold = { until: at + afterInputMs, because: "draft" };
       // Keys at a dialog answer it; they do not land in the input box.
