@@ -21,7 +21,7 @@ const daemonEntries = {
 const [daemon, boot, protocol, cli] = await Promise.all([
   bundle(daemonEntries),
   bundle({ agentctl: "cli/src/boot.ts" }),
-  bundle({ "cli-protocol": "protocol/src/index.ts" }, [{ name: "lazy-crypto", setup: lazyCrypto }]),
+  bundle({ "cli-protocol": "protocol/src/index.ts" }),
   bundleCli({ "cli-main": "cli/src/main.ts" }),
 ]);
 const bundles = [...daemon, ...boot, ...protocol, ...cli].sort((a, b) => a.path.localeCompare(b.path));
@@ -70,14 +70,6 @@ async function bundleCli(entries, known = new Set()) {
   };
   const files = await bundle(entries, [{ name: "split", setup: split }]);
   return Object.keys(lazy).length === 0 ? files : [...files, ...(await bundleCli(lazy, known))];
-}
-
-/** vscode-jsonrpc loads crypto, a tenth of a command's time, for functions that the CLI never calls. */
-function lazyCrypto({ onResolve, onLoad }) {
-  onResolve({ filter: /^crypto$/ }, ({ path }) => ({ path, namespace: "lazy" }));
-  onLoad({ filter: /^crypto$/, namespace: "lazy" }, () => ({
-    contents: 'module.exports = new Proxy({}, { get: (_, name) => require("node:crypto")[name] });',
-  }));
 }
 
 /** The source and then its bytecode, as cli/src/boot.ts reads them. */

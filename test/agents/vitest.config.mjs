@@ -10,6 +10,6 @@ export default defineConfig({
     testTimeout: 300_000,
     hookTimeout: 60_000,
     // A real agent takes up to 800 MB, and a core while it starts.
-    maxWorkers: 1,
+    maxWorkers: 2,
   },
 });

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { encodeFrame, FrameDecoder } from "@agentd/protocol/wire";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { describe, expect, test } from "vitest";
+import { createMessageConnection, SocketMessageReader, SocketMessageWriter } from "vscode-jsonrpc/node";
 import { agentd, createInstance } from "../support/instance.ts";
 import { gone } from "../support/processes.ts";
 import { scriptedAgent } from "../support/scripted.ts";
@@ -126,6 +127,23 @@ test("bad frames and params each get their own error, and other clients carry on
   );
   expect(await refusal("thread/start", { cwd: "/", prompt: "rm -rf build" })).toMatch(/^NO_AGENT_INSTALLED/);
   expect((await bystander.request("thread/list", { scope: "all" })).threads).toEqual([]);
+});
+
+test("an editor's stock JSON-RPC library gets replies, errors and events", async () => {
+  const instance = createInstance();
+  const socket = connect((await instance.call("daemon/status")).socket);
+  const editor = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
+  const event = new Promise((resolve) => editor.onNotification("event", resolve));
+  editor.listen();
+
+  expect(await editor.sendRequest("events/subscribe")).toMatchObject({ snapshot: { threads: [] } });
+  await expect(editor.sendRequest("thread/get", {})).rejects.toMatchObject({
+    code: -32602,
+    data: { code: "INVALID_PARAMS" },
+  });
+  await editor.sendRequest("thread/start", { agent: "shell", cwd: instance.project, title: "日本語" });
+  expect(await event).toMatchObject({ type: "thread.created", thread: { title: "日本語" } });
+  socket.destroy();
 });
 
 test("a thread is found by key, native id, prefix, title or directory", async () => {

@@ -1,17 +1,8 @@
 import type { Socket } from "node:net";
-import {
-  AbstractMessageReader,
-  AbstractMessageWriter,
-  createMessageConnection,
-  type DataCallback,
-  Disposable,
-  Message,
-  type MessageConnection,
-} from "vscode-jsonrpc/node";
 import { AgentdError } from "../errors.ts";
 import { limits } from "../limits.ts";
 import { encodeFrame, FrameDecoder, messageTooLarge } from "./frames.ts";
-import { fromResponseError, toResponseError } from "./rpc-errors.ts";
+import { type Call, errorOf, errorReply, type Id, parseMessage, type Reply, serialize } from "./messages.ts";
 
 export interface PeerHandlers {
   request?(method: string, params: unknown): unknown;
@@ -24,13 +15,13 @@ const mostOpenRequests = 64;
 const closeGraceMs = 1000;
 
 /**
- * One end of a JSON-RPC connection. vscode-jsonrpc queues without bound, so it is fed one message at
- * a time, and a peer that floods us or ignores our replies is left waiting in the kernel's buffer.
+ * One end of a JSON-RPC connection. It takes one message in each turn of the event loop and queues none, so
+ * a peer that floods us or ignores our replies is left waiting in the kernel's buffer.
  */
 export class Peer {
   private readonly decoder = new FrameDecoder();
-  private readonly reader = new FedReader();
-  private readonly connection: MessageConnection;
+  private readonly awaited = new Map<Id, { resolve(result: unknown): void; reject(error: AgentdError): void }>();
+  private nextId = 0;
   private dispatching = false;
   private paused = false;
   private openRequests = 0;
@@ -43,20 +34,6 @@ export class Peer {
     private readonly socket: Socket,
     private readonly handlers: PeerHandlers,
   ) {
-    this.connection = createMessageConnection(this.reader, new DirectWriter((sent) => this.write(sent)), undefined, {
-      messageStrategy: {
-        handleMessage: (message, handle) => {
-          const handled = handle(message);
-          this.dispatching = false;
-          this.pump();
-          return handled;
-        },
-      },
-    });
-    this.connection.onRequest((method, params) => this.answer(method, params));
-    this.connection.onNotification((method, params) => handlers.notification?.(method, params));
-    this.connection.listen();
-
     const endInput = (): void => {
       this.inputEnded = true;
       this.pump();
@@ -83,16 +60,17 @@ export class Peer {
     return this.socket.writableLength;
   }
 
-  async request(method: string, params: object): Promise<unknown> {
-    try {
-      return await this.connection.sendRequest(method, params);
-    } catch (error) {
-      throw (error instanceof Error && fromResponseError(error)) || this.closeReason || error;
-    }
+  request(method: string, params: object): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      if (this.closeReason) throw this.closeReason;
+      const id = this.nextId++;
+      this.write({ id, method, params });
+      this.awaited.set(id, { resolve, reject });
+    });
   }
 
   notify(method: string, params: object): void {
-    this.write({ jsonrpc: "2.0", method, params } as Message);
+    this.write({ method, params });
   }
 
   /** Resolves once the other end has taken everything written so far, or is gone. */
@@ -116,7 +94,8 @@ export class Peer {
     if (this.closeReason) return;
     if (error) this.write(errorReply(null, error));
     this.closeReason = error ?? this.refusal ?? new AgentdError("CONNECTION_LOST", "The connection was closed.");
-    this.connection.dispose();
+    for (const { reject } of this.awaited.values()) reject(this.closeReason);
+    this.awaited.clear();
     // Reading on lets the other end finish its write and see the error, not a broken pipe.
     this.socket.resume().end();
     setTimeout(() => this.socket.destroy(), closeGraceMs).unref();
@@ -130,101 +109,76 @@ export class Peer {
   }
 
   private pump(): void {
-    while (!this.closeReason && !this.blocked) {
-      let body: string | undefined;
-      try {
-        body = this.decoder.next();
-      } catch (error) {
-        this.close(error as AgentdError);
-        return;
-      }
-      if (body !== undefined) {
-        this.dispatch(body);
-      } else {
-        // A script may close its half and still wait for its replies.
-        if (!this.inputEnded) this.socket.resume();
-        else if (this.openRequests === 0 || !this.socket.writable) this.close();
-        return;
-      }
+    if (this.closeReason || this.blocked) return;
+    let body: string | undefined;
+    try {
+      body = this.decoder.next();
+    } catch (error) {
+      this.close(error as AgentdError);
+      return;
     }
+    if (body !== undefined) this.dispatch(body);
+    else if (!this.inputEnded) this.socket.resume();
+    // A script may close its half and still wait for its replies.
+    else if (this.openRequests === 0 || !this.socket.writable) this.close();
   }
 
   private dispatch(body: string): void {
+    // Whoever awaits this message has their turn before the next one comes.
+    this.dispatching = true;
+    setImmediate(() => {
+      this.dispatching = false;
+      this.pump();
+    });
     const message = parseMessage(body);
-    if (!message) {
-      const error = new AgentdError("INVALID_FRAME", "The frame's body is not one JSON-RPC 2.0 message in UTF-8.");
-      this.write(errorReply(null, error));
-    } else if (Message.isResponse(message) && message.id === null) {
-      this.refusal = message.error ? fromResponseError(message.error) : undefined;
-    } else if (!(Message.isNotification(message) && message.method.startsWith("$/"))) {
-      if (Message.isRequest(message)) this.openRequests++;
-      this.dispatching = true;
-      this.reader.feed(message);
-    }
+    if (!message) this.reply(errorReply(null, notJsonRpc()));
+    else if ("method" in message) void this.answer(message);
+    else this.settle(message);
   }
 
-  private async answer(method: string, params: unknown): Promise<unknown> {
+  private settle({ id, result, error }: Reply): void {
+    if (id === null) {
+      this.refusal = error && errorOf(error);
+      return;
+    }
+    const request = this.awaited.get(id);
+    this.awaited.delete(id);
+    if (error) request?.reject(errorOf(error));
+    else request?.resolve(result);
+  }
+
+  private async answer({ id, method, params }: Call): Promise<void> {
+    const { request = takeNoRequests, notification } = this.handlers;
+    if (id !== undefined) this.openRequests++;
     try {
-      if (!this.handlers.request) throw new AgentdError("UNKNOWN_METHOD", "This end takes no requests.");
-      return await this.handlers.request(method, params);
+      const result = await (id === undefined ? notification : request)?.(method, params);
+      if (id !== undefined) this.reply({ id, result: result ?? null });
     } catch (error) {
-      throw toResponseError(error);
+      // The sender of a notification has asked not to be told.
+      if (id !== undefined) this.reply(errorReply(id, error));
     }
   }
 
-  private write(message: Message): void {
-    const reply = Message.isResponse(message) ? message : undefined;
-    let body = JSON.stringify(message);
+  private reply(reply: Reply): void {
+    this.write(reply);
+    this.repliesUnread = this.socket.writableNeedDrain;
+    if (reply.id !== null) this.openRequests--;
+    this.pump();
+  }
+
+  private write(message: Call | Reply): void {
+    const body = serialize(message);
     if (body.length * 3 > limits.messageBytes && Buffer.byteLength(body) > limits.messageBytes) {
-      const error = messageTooLarge(Buffer.byteLength(body));
-      if (Message.isRequest(message)) {
-        queueMicrotask(() => this.reader.feed(errorReply(message.id, error)));
-        return;
-      }
-      if (!reply) throw error;
-      body = JSON.stringify(errorReply(reply.id, error));
+      throw messageTooLarge(Buffer.byteLength(body));
     }
     if (this.socket.writable) this.socket.write(encodeFrame(body));
-    if (!reply) return;
-    this.repliesUnread = this.socket.writableNeedDrain;
-    if (reply.id !== null) {
-      this.openRequests--;
-      this.pump();
-    }
   }
 }
 
-function parseMessage(body: string): Message | undefined {
-  try {
-    const message = JSON.parse(body) as Message;
-    const known = Message.isRequest(message) || Message.isNotification(message) || Message.isResponse(message);
-    return known ? message : undefined;
-  } catch {
-    return undefined;
-  }
+function takeNoRequests(): never {
+  throw new AgentdError("UNKNOWN_METHOD", "This end takes no requests.");
 }
 
-function errorReply(id: number | string | null, error: AgentdError): Message {
-  return { jsonrpc: "2.0", id, error: toResponseError(error).toJson() } as Message;
-}
-
-class FedReader extends AbstractMessageReader {
-  feed: DataCallback = () => {};
-
-  listen(callback: DataCallback): Disposable {
-    this.feed = callback;
-    return Disposable.create(() => {});
-  }
-}
-
-class DirectWriter extends AbstractMessageWriter {
-  constructor(private readonly send: (message: Message) => void) {
-    super();
-  }
-
-  async write(message: Message): Promise<void> {
-    this.send(message);
-  }
-
-  end(): void {}
+function notJsonRpc(): AgentdError {
+  return new AgentdError("INVALID_FRAME", "The frame's body is not one JSON-RPC 2.0 message in UTF-8.");
 }
