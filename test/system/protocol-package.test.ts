@@ -19,7 +19,7 @@ beforeAll(async () => {
 
 afterAll(() => rmSync(plugin, { recursive: true, force: true }));
 
-test("the package installs with two dependencies, neither of them native", () => {
+test("the package installs with one dependency, and nothing native", () => {
   expect(readdirSync(modules).filter((name) => !name.startsWith("."))).toEqual(["@agentd", "typebox"]);
   expect(readdirSync(modules, { recursive: true }).filter((file) => /\.node$|binding\.gyp$/.test(file))).toEqual([]);
 });
