@@ -7,7 +7,8 @@ import { fileURLToPath } from "node:url";
 const here = fileURLToPath(new URL(".", import.meta.url));
 const vitest = join(here, "../../node_modules/vitest/vitest.mjs");
 
-if (!isInstalled()) run(["npm", "ci", "--no-audit", "--no-fund"]);
+// Not `npm ci`, which refuses a lockfile that lacks another platform's optional binaries.
+if (!isInstalled()) run(["npm", "install", "--no-save", "--no-audit", "--no-fund"]);
 if (process.argv[2] === "--install-only") process.exit(0);
 run([...offline(), process.execPath, vitest, "run", "--config", "vitest.config.mjs", ...process.argv.slice(2)]);
 
