@@ -34,7 +34,7 @@ export class Daemon {
     private readonly warnings: Warning[],
     private readonly quit: () => void,
   ) {
-    this.server = new RpcServer(services.log);
+    this.server = new RpcServer(services.paths.socket, services.log);
   }
 
   async start(): Promise<void> {
@@ -58,7 +58,7 @@ export class Daemon {
     await recover(services);
     restarter.start();
     history.start();
-    await this.server.listen(paths.socket, this.handlers());
+    await this.server.listen(this.handlers());
     log.info({ version, socket: paths.socket, threads: runs.all().length }, "Started");
   }
 

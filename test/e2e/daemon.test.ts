@@ -2,7 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { encodeFrame, FrameDecoder } from "@agentd/protocol/wire";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { describe, expect, test } from "vitest";
@@ -34,6 +35,18 @@ test("twenty clients that start it at once get one daemon, also over a stale soc
   await instance.killDaemon();
   const clients = await Promise.all(Array.from({ length: 20 }, () => instance.connect()));
   expect(new Set(clients.map(({ daemon }) => daemon.pid)).size).toBe(1);
+});
+
+test("the socket of a crashed daemon is never absent, which clients would take for a stop, until one is asked for", async () => {
+  const instance = createInstance();
+  const { socket } = await instance.call("daemon/status");
+  await instance.killDaemon();
+  const stale = statSync(socket).ino;
+  const connected = instance.connect();
+  while (statSync(socket).ino === stale) await setImmediate();
+  await connected;
+  await stopDaemon(instance);
+  expect(readdirSync(dirname(socket))).toEqual([]);
 });
 
 test("it runs in the foreground, keeps its files private, and ends cleanly on SIGTERM", async () => {

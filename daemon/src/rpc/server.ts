@@ -1,5 +1,6 @@
 import { once, setMaxListeners } from "node:events";
-import { chmodSync, lstatSync, rmSync } from "node:fs";
+import { chmodSync, lstatSync, renameSync, rmSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { connect, createServer, type Socket } from "node:net";
 import { AgentdError, assertOwned, limits, type Method, messageOf, type Params } from "@agentd/protocol";
 import { Peer } from "@agentd/protocol/wire";
@@ -8,31 +9,42 @@ import type { Caller, Handlers } from "./handlers.ts";
 import { asMethod, checkedParams } from "./params.ts";
 
 const laggingBytes = 1024 * 1024;
-const longestSocketPath = 103;
+/** macOS allows 103 bytes, and the spare name takes one more. */
+const longestSocketPath = 102;
 
 export class RpcServer {
   private readonly peers = new Set<Peer>();
   private readonly server = createServer({ allowHalfOpen: true });
 
-  constructor(private readonly log: Logger) {}
+  constructor(
+    private readonly path: string,
+    private readonly log: Logger,
+  ) {}
 
   get clients(): number {
     return this.peers.size;
   }
 
-  async listen(path: string, handlers: Handlers): Promise<void> {
-    await clearStaleSocket(path);
+  /** A stale socket is replaced in one step: were it gone for a moment, a crash then would pass for a stop. */
+  async listen(handlers: Handlers): Promise<void> {
+    const { path } = this;
+    if (Buffer.byteLength(path) > longestSocketPath)
+      throw unusable(path, `it is longer than ${longestSocketPath} bytes`);
+    const bound = (await isStale(path)) ? `${path}~` : path;
+    if (await isStale(bound)) rmSync(bound);
     this.server.on("connection", (socket) => this.accept(socket, handlers));
     // The socket must be private from its first moment, also where AGENTD_SOCKET names an open folder.
     const umask = process.umask(0o177);
-    this.server.listen(path);
+    this.server.listen(bound);
     process.umask(umask);
     await once(this.server, "listening");
-    chmodSync(path, 0o600);
+    chmodSync(bound, 0o600);
+    renameSync(bound, path);
   }
 
   /** Removes the socket first, by which clients tell a daemon that was stopped from one that crashed. */
   async close(): Promise<void> {
+    await rm(this.path).catch((err: unknown) => this.log.warn({ err }, "Could not remove the socket"));
     this.server.close();
     const flushed = Promise.all([...this.peers].map((peer) => peer.drained()));
     await Promise.race([flushed, once(AbortSignal.timeout(200), "abort")]);
@@ -93,16 +105,19 @@ function withoutEmptyWarnings(result: object & { warnings?: unknown[] }): object
   return result.warnings?.length === 0 ? { ...result, warnings: undefined } : result;
 }
 
-async function clearStaleSocket(path: string): Promise<void> {
-  const unusable = (why: string): AgentdError =>
-    new AgentdError("UNSAFE_PATH", `Cannot listen on ${path}: ${why}. Set AGENTD_SOCKET to another path.`);
-  if (Buffer.byteLength(path) > longestSocketPath) throw unusable(`it is longer than ${longestSocketPath} bytes`);
+/** Whether a dead socket lies at the path. Anything else that lies there is refused. */
+async function isStale(path: string): Promise<boolean> {
   assertOwned(path);
   const entry = lstatSync(path, { throwIfNoEntry: false });
-  if (!entry) return;
-  if (!entry.isSocket() && entry.size > 0) throw unusable("a file of that name is in the way");
-  if (await answers(path)) throw unusable("another program is listening there");
-  rmSync(path);
+  if (!entry) return false;
+  if (!entry.isSocket() && (entry.size > 0 || entry.isDirectory()))
+    throw unusable(path, "a file of that name is in the way");
+  if (await answers(path)) throw unusable(path, "another program is listening there");
+  return true;
+}
+
+function unusable(path: string, why: string): AgentdError {
+  return new AgentdError("UNSAFE_PATH", `Cannot listen on ${path}: ${why}. Set AGENTD_SOCKET to another path.`);
 }
 
 export async function answers(path: string): Promise<boolean> {
