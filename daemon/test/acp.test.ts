@@ -4,6 +4,7 @@ import { Interpreter } from "../src/acp/interpreter.ts";
 import { JournalTranscripts } from "../src/acp/journal-transcripts.ts";
 import { blankMemory } from "../src/acp/memory.ts";
 import { OfferStore } from "../src/acp/offers.ts";
+import { readEnding } from "../src/acp/turn-endings.ts";
 import { LineSplitter } from "../src/runner/acp/lines.ts";
 import { Database } from "../src/store/database.ts";
 import { migrations } from "../src/store/migrations/index.ts";
@@ -28,6 +29,19 @@ describe("cutting an agent's output into lines", () => {
     expect([...splitter.push(Buffer.from("1234\n123"))]).toEqual(["1234"]);
     expect(() => [...splitter.push(Buffer.from("45"))]).toThrow(RangeError);
   });
+});
+
+test.each([
+  ["401: bad token", true],
+  ["Internal error: API Error: 401 {}", true],
+  ['{"status": 401}', true],
+  ["Request failed (401)", true],
+  ["invalid x-api-key", true],
+  ["Rate limited. Try again in 401 ms.", false],
+  ["Syntax error at main.ts:401", false],
+])("whether the error %j means a rejected key: %s", (message, keyWasRejected) => {
+  const ending = readEnding({ type: "ended", error: { code: -32603, message } }, {}, "");
+  expect(ending).toMatchObject({ outcome: "failed", keyWasRejected });
 });
 
 describe("reading a journal", () => {

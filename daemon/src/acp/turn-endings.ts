@@ -17,8 +17,11 @@ const stoppedShort = new Map<unknown, string>([
   ["refusal", "The model refused to go on."],
 ] satisfies [StopReason, string][]);
 
-const soundsUnauthorized =
-  /\b401\b|unauthori[sz]ed|authentication (failed|required|error)|(invalid|incorrect).{0,12}api.?key|api.?key.{0,12}(not valid|invalid)/i;
+const signsOfRejectedKey = [
+  /(^|\(|\b(status|http|error|code)\W{1,4})401\b/i,
+  /unauthori[sz]ed|authentication[ _](failed|required|error)/i,
+  /(invalid|incorrect).{0,12}api.?key|api.?key.{0,12}(not valid|invalid)/i,
+];
 
 export function readEnding(
   { stopReason, error }: Extract<AcpEntry, { type: "ended" }>,
@@ -37,7 +40,7 @@ export function readEnding(
 
 /** Each agent has its own way to pass on a 401, and only two use the code that ACP has for it. */
 function failure({ code, message }: AgentError): TurnEnding {
-  const keyWasRejected = code === authRequired || code === 401 || soundsUnauthorized.test(message);
+  const keyWasRejected = code === authRequired || code === 401 || signsOfRejectedKey.some((sign) => sign.test(message));
   return { outcome: "failed", error: shortened(message, 4000), keyWasRejected };
 }
 
