@@ -64,7 +64,8 @@ function listLines({ threads, selected, filter }: TopState, { columns, rows }: T
   if (threads.length === 0) return ["", filter ? "  No thread matches." : "  No threads yet. Press c to start one."];
   const entries = [...byProject(threads)].flatMap(([project, group]) => [project, ...group]);
   const at = selected ? entries.indexOf(selected) : 0;
-  const room = entries.length > rows ? rows - 1 : rows;
+  const showsPosition = entries.length > rows && rows > 1;
+  const room = showsPosition ? rows - 1 : rows;
   const first = Math.max(0, Math.min(at - Math.floor(room / 2), entries.length - room));
   const agentColumns = Math.min(12, Math.max(...threads.map(({ agent }) => agent.length)));
   const lines = entries
@@ -73,7 +74,7 @@ function listLines({ threads, selected, filter }: TopState, { columns, rows }: T
       typeof entry === "string" ? style.bold(homePath(entry)) : row(entry, entry === selected, agentColumns, columns),
     );
   const position = `${selected ? threads.indexOf(selected) + 1 : 0} of ${threads.length}`;
-  return entries.length > rows ? [...lines, spread("", style.dim(position), columns)] : lines;
+  return showsPosition ? [...lines, spread("", style.dim(position), columns)] : lines;
 }
 
 function row(thread: Thread, isSelected: boolean, agentColumns: number, columns: number): string {
