@@ -54,6 +54,27 @@ test("a directory, its other names and its worktrees are one project, whose tree
   });
 });
 
+test("what an agent without a reader printed outlasts it, beyond the screen too, and is searched with its prompts", async () => {
+  const printer = { name: "Printer", commandTemplate: "true {{prompt}}; read _; echo the echidna; seq 100" };
+  const instance = createInstance({ agents: [printer, { name: "Counter", commandTemplate: "seq {{prompt}}" }] });
+  const numbers = Array.from({ length: 100 }, (_, n) => n + 1).join("\n");
+  const { key } = await instance.start({ agent: "printer", prompt: "count the quokkas", title: "Counting" });
+  expect(await found(instance, "quokkas")).toEqual([key]);
+
+  await instance.call("terminal/keys", { thread: key, data: "\r" });
+  await instance.until(key, "stopped");
+  expect((await instance.ctl(["logs", key])).stdout.trim()).toBe(`the echidna\n${numbers}`);
+  expect((await instance.ctl(["logs", key, "--screen"])).stdout).not.toContain("echidna");
+  expect((await instance.call("history/search", { query: "echidna" })).hits).toMatchObject([
+    { thread: { key }, item: "screen" },
+  ]);
+  await instance.call("thread/delete", { thread: key });
+  expect(await found(instance, "echidna")).toEqual([]);
+
+  const waited = await instance.ctl(["new", "-a", "counter", "--wait", "100"]);
+  expect(waited).toMatchObject({ code: 0, stdout: `${numbers}\n` });
+});
+
 test("agents without a reader: live threads come first, ACP turns are searched, and a terminal gives its screen", async () => {
   const instance = createInstance({ agents: [scriptedAcpAgent()] });
   const terminal = await instance.start({ agent: "scripted", prompt: "hello" });

@@ -7,11 +7,11 @@ import { Timeline } from "./conversation/timeline.ts";
 import { Discovery } from "./discovery/discovery.ts";
 import { HistoryIndex, type IndexedConversation } from "./index/history-index.ts";
 import { search } from "./search/search.ts";
-import { copies, journal } from "./worker/link.ts";
+import { copies, journal, terminals } from "./worker/link.ts";
 
 const firstScanMs = 3000;
 const largeHistory = 1000;
-const searchCatchUpMs = 1000;
+const searchCatchUpMs = 3000;
 /** Agents write their transcripts up to a second after they show a reply. */
 const transcriptLagMs = 3000;
 
@@ -92,9 +92,8 @@ export class History {
   }
 
   async search(query: Params<"history/search">): Promise<SearchHit[]> {
-    const { stores } = this.discovery;
     await this.ready;
-    if (!this.discovery.isBehind) await this.discovery.settle(searchCatchUpMs, [...stores.all(), stores.journal]);
+    if (!this.discovery.isBehind) await this.discovery.settle(searchCatchUpMs, this.discovery.stores.searched());
     return search({ ...this.deps, index: this.index }, query);
   }
 
@@ -122,6 +121,7 @@ export class History {
     await archive.remove(key);
     if (nativeId && this.index.present(agent, nativeId)) await this.discovery.forget({ reader: agent, nativeId });
     if (this.index.present(journal, key)) stores.journal.touch();
+    if (this.index.present(terminals, key)) stores.terminals.touch();
   }
 }
 

@@ -15,7 +15,7 @@ export async function replyTo(deps: Deps, prompt: Prompt): Promise<string | unde
   const shown = await terminalRunner(deps, thread.key)
     ?.request("text", { scrollback: true })
     .catch(() => undefined);
-  return printedAfter(prompt.text, shown?.text ?? threads.lastScreen(thread.key) ?? "");
+  return printedAfter(prompt.text, shown?.text ?? threads.lastScreen(thread.key, { scrollback: true }) ?? "");
 }
 
 /**

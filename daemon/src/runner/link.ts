@@ -45,6 +45,8 @@ export interface ExitEntry {
   lost?: "runner" | "reboot";
   /** The last screen, or the tail of stderr. */
   tail: string;
+  /** A terminal's last screen together with what had scrolled off it. */
+  wholeText?: string;
 }
 
 /** One OSC 7501 record. */

@@ -59,7 +59,7 @@ export function terminalHandlers(
         if (!hasCode(error, "CONNECTION_LOST")) throw error;
         await run?.untilEnded();
       }
-      return { text: deps.threads.lastScreen(key) ?? "" };
+      return { text: deps.threads.lastScreen(key, { scrollback }) ?? "" };
     },
   };
 }

@@ -24,11 +24,18 @@ export function settleExit(deps: Services, run: ActiveRun, exit: Journaled<ExitE
   const reason = reasonFor(exit, record);
 
   endTurn(deps, run, exit, verdict, reason);
-  deps.threads.keepLastScreen(thread.key, exit.tail || (run.driver.lastScreen?.(run.memory) ?? ""));
+  keepLastWords(deps, run, exit);
   const why = verdict.action === "fail" && verdict.why ? `${reason}; ${verdict.why}` : reason;
   const patch: ThreadPatch = { exit: { reason: why, code: exit.code, signal: exit.signal, at: isoTime(exit.at) } };
   carryOut(deps, run, verdict, patch, reason);
   deps.runs.remove(run);
+}
+
+/** The scrollback is kept only for an agent whose conversation cannot be read anywhere else. */
+function keepLastWords({ threads, keys }: Services, run: ActiveRun, { tail, wholeText }: ExitEntry): void {
+  const screen = tail || (run.driver.lastScreen?.(run.memory) ?? "");
+  const record = wholeText && !run.agent.behaviour.history ? keys.redact(wholeText) : undefined;
+  threads.keepLastScreen(run.thread.key, keys.redact(screen), record);
 }
 
 function endTurn(deps: Services, run: ActiveRun, exit: ExitEntry, verdict: Verdict, reason: string): void {

@@ -117,11 +117,12 @@ export class ThreadStore {
     this.deps.events.publish({ type: "thread.notice", key, notice });
   }
 
-  lastScreen(key: string): string | undefined {
-    return this.deps.db.get<{ text: string }>("SELECT text FROM last_screens WHERE thread = ?", key)?.text;
+  lastScreen(key: string, { scrollback = false } = {}): string | undefined {
+    const column = scrollback ? "coalesce(whole_text, text)" : "text";
+    return this.deps.db.get<{ text: string }>(`SELECT ${column} AS text FROM last_screens WHERE thread = ?`, key)?.text;
   }
 
-  keepLastScreen(key: string, text: string): void {
-    this.deps.db.run("INSERT OR REPLACE INTO last_screens VALUES (?, ?)", key, text);
+  keepLastScreen(key: string, text: string, wholeText?: string): void {
+    this.deps.db.run("INSERT OR REPLACE INTO last_screens VALUES (?, ?, ?)", key, text, wholeText ?? null);
   }
 }

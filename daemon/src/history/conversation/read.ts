@@ -1,7 +1,8 @@
-import { type ConversationItem, hasCode, type Result } from "@agentd/protocol";
+import { hasCode, type Result } from "@agentd/protocol";
 import type { Services } from "../../services.ts";
 import { terminalRunner } from "../../terminal/stream.ts";
 import type { ThreadRecord } from "../../threads/record.ts";
+import { screenItem } from "./screen.ts";
 import type { Page } from "./timeline.ts";
 
 export type ReadDeps = Pick<Services, "threads" | "runs" | "agents" | "history">;
@@ -15,15 +16,18 @@ export async function prepareToRead(deps: ReadDeps, thread: ThreadRecord): Promi
   // A running agent writes its transcript with the first prompt.
   if (runner && agents.find(thread.agent)?.behaviour.history) return undefined;
   try {
-    return (await runner?.request("text", { scrollback: true }))?.text ?? threads.lastScreen(thread.key);
+    if (runner) return (await runner.request("text", { scrollback: true })).text;
   } catch (error) {
-    if (hasCode(error, "CONNECTION_LOST")) return threads.lastScreen(thread.key);
-    throw error;
+    if (!hasCode(error, "CONNECTION_LOST")) throw error;
   }
+  return threads.lastScreen(thread.key, { scrollback: true });
 }
 
 export function withScreen(page: Page, screen: string | undefined): Result<"conversation/read"> {
   if (screen === undefined) return { ...page, source: "conversation" };
-  const item: ConversationItem = { kind: "raw", id: "screen", type: "screen", text: screen };
-  return { ...page, items: [...page.items, item], source: page.items.length === 0 ? "screen" : "conversation" };
+  return {
+    ...page,
+    items: [...page.items, screenItem(screen)],
+    source: page.items.length === 0 ? "screen" : "conversation",
+  };
 }

@@ -127,6 +127,7 @@ export class Discovery {
     this.stores.configure();
     for (const store of this.stores.all()) store.touch();
     if (this.deps.db.get("SELECT 1 FROM conversation_items")) this.stores.journal.touch(journalDelayMs);
+    this.stores.terminals.markChanged();
     await Promise.all(this.stores.all().map((store) => store.flush()));
     if (this.phase === "scanning") this.phase = "sweeping";
     this.reconcileSoon();
@@ -138,6 +139,8 @@ export class Discovery {
     if (event.type === "turn.ended" && this.deps.threads.find(event.key)?.transport === "acp") {
       this.stores.journal.touch(journalDelayMs);
     }
+    if (event.type === "prompt.queued" || (event.type === "thread.updated" && event.thread.exit))
+      this.stores.terminals.markChanged();
     if (event.type !== "thread.created" && event.type !== "thread.updated") return;
     const { thread } = event;
     if (thread.discovered || thread.external) return;

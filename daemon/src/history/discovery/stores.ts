@@ -5,7 +5,7 @@ import type { Services } from "../../services.ts";
 import type { ThreadRecord } from "../../threads/record.ts";
 import { Listeners } from "../../util/listeners.ts";
 import type { HistoryIndex } from "../index/history-index.ts";
-import { copies, journal, type Store } from "../worker/link.ts";
+import { copies, isOwnReader, journal, type Store, terminals } from "../worker/link.ts";
 import type { IndexerProcess } from "./indexer-process.ts";
 import { type StoreDeps, WatchedStore } from "./watched-store.ts";
 
@@ -19,6 +19,7 @@ export class Stores {
   readonly stirred = new Listeners<[WatchedStore]>();
   readonly copies: WatchedStore;
   readonly journal: WatchedStore;
+  readonly terminals: WatchedStore;
   private readonly agents = new Map<string, WatchedStore>();
   private readonly usualHomes = new Map<string, string>();
   private readonly storeDeps: StoreDeps;
@@ -36,11 +37,17 @@ export class Stores {
       home: join(deps.paths.state, "archive"),
     });
     this.journal = new WatchedStore(this.storeDeps, { id: journal, reader: journal, home: deps.db.path });
+    this.terminals = new WatchedStore(this.storeDeps, { id: terminals, reader: terminals, home: deps.db.path });
   }
 
-  /** All but the journal, which only a search needs. */
+  /** Those from which threads are listed and read. */
   all(): WatchedStore[] {
     return [...this.agents.values(), this.copies];
+  }
+
+  /** Also those that only a search needs. */
+  searched(): WatchedStore[] {
+    return [...this.all(), this.journal, this.terminals];
   }
 
   of({ key, agent }: ThreadRecord): WatchedStore | undefined {
@@ -83,13 +90,13 @@ export class Stores {
       watched.touch();
     }
     for (const store of this.index.stores()) {
-      if (wanted.has(store) || store === copies || store === journal) continue;
+      if (wanted.has(store) || isOwnReader(store)) continue;
       this.indexer.call("drop", { store }).catch((error) => this.deps.log.warn(`${store}: ${messageOf(error)}`));
     }
   }
 
   close(): void {
-    for (const store of [...this.all(), this.journal]) store.close();
+    for (const store of this.searched()) store.close();
   }
 
   private storesOf(agent: RegisteredAgent): Store[] {

@@ -6,7 +6,7 @@ import { newRecord, type ThreadRecord } from "../../threads/record.ts";
 import { isDirectory } from "../../util/files.ts";
 import type { Archive } from "../archive.ts";
 import type { HistoryIndex, IndexedConversation } from "../index/history-index.ts";
-import { copies, journal } from "../worker/link.ts";
+import { isOwnReader } from "../worker/link.ts";
 import type { Stores } from "./stores.ts";
 import { directoryGone, factsOf, isWorthListing, obstacleTo } from "./thread-facts.ts";
 
@@ -119,7 +119,7 @@ export class ThreadSync {
   private apply(conversation: IndexedConversation): void {
     const { threads } = this.deps;
     const { store, reader, nativeId, status, summary } = conversation;
-    if (reader === copies || reader === journal) return;
+    if (isOwnReader(reader)) return;
     const thread = threads.byNativeId(reader, nativeId);
     if (thread) this.reflect(thread);
     else if (status === "present" && threads.wasDeleted(reader, nativeId)) this.parts.forget(conversation, false);

@@ -58,6 +58,11 @@ export class WatchedStore {
     this.schedule(delayMs);
   }
 
+  /** Like `touch`, but it is scanned only when it is next flushed. */
+  markChanged(): void {
+    this.changed = "all";
+  }
+
   touchFile(path: string): void {
     if (this.changed !== "all" && this.changed.add(path).size > mostPaths) this.changed = "all";
     this.schedule(this.gatherMs);

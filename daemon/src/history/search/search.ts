@@ -3,11 +3,12 @@ import { AgentdError, type Params, type SearchHit } from "@agentd/protocol";
 import { type Condition, filterable, filtersOf } from "../../projects/thread-list.ts";
 import type { Services } from "../../services.ts";
 import type { ThreadRecord } from "../../threads/record.ts";
+import { screenItemId } from "../conversation/screen.ts";
 import type { HistoryIndex, IndexedConversation } from "../index/history-index.ts";
 import { conversationAt } from "../index/schema.ts";
 import { textOf } from "../index/words.ts";
 import { time } from "../reading/json.ts";
-import { copies, journal } from "../worker/link.ts";
+import { isOwnReader, terminals } from "../worker/link.ts";
 import { extendedExpressionOf } from "./completions.ts";
 import { expressionOf, type Phrase, parseQuery } from "./query.ts";
 import { type Ranked, rank } from "./ranking.ts";
@@ -41,7 +42,7 @@ export async function search(deps: Deps, query: Query): Promise<SearchHit[]> {
     const item = deps.index.itemAt(place);
     const text = item ? textOf(item) : (conversation.summary.title ?? "");
     const held = phrases.filter((_, position) => holds.includes(position));
-    add(thread, snippetOf(text, held), item?.id);
+    add(thread, snippetOf(text, held), conversation.reader === terminals ? screenItemId : item?.id);
     if (hits.size >= limit) break;
     await nextTurn();
   }
@@ -82,5 +83,5 @@ function titled({ threads }: Deps, phrases: Phrase[], filter: Condition = { sql:
 }
 
 function threadOf({ threads }: Deps, { reader, nativeId }: IndexedConversation): ThreadRecord | undefined {
-  return reader === copies || reader === journal ? threads.find(nativeId) : threads.byNativeId(reader, nativeId);
+  return isOwnReader(reader) ? threads.find(nativeId) : threads.byNativeId(reader, nativeId);
 }

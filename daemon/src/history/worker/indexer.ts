@@ -15,7 +15,7 @@ const mostLoggedTypes = 200;
 
 export interface IndexerDeps {
   db: Database;
-  readers: Map<string, StoreReader | undefined>;
+  readers: Map<string, StoreReader>;
   redact(text: string): string;
   log(level: "info" | "warn", message: string): void;
 }

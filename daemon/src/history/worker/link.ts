@@ -4,6 +4,12 @@ import type { Indexer } from "./indexer.ts";
 /** The readers of agentd's own stores, by names that no agent can have. */
 export const copies = ":copies";
 export const journal = ":journal";
+export const terminals = ":terminals";
+
+/** These know a conversation by its thread's key. */
+export function isOwnReader(name: string): boolean {
+  return name.startsWith(":");
+}
 
 export interface Store {
   id: string;

@@ -2,8 +2,8 @@ import { messageOf } from "@agentd/protocol";
 import { builtInAgents } from "../../agents/built-ins.ts";
 import { Database, isDamage } from "../../store/database.ts";
 import { Indexer } from "./indexer.ts";
-import { copies, journal, type Report, type Request } from "./link.ts";
-import { copiesReader, journalReader } from "./own-stores.ts";
+import { copies, journal, type Report, type Request, terminals } from "./link.ts";
+import { copiesReader, journalReader, terminalsReader } from "./own-stores.ts";
 
 // The indexer is a process of its own, so that all its memory is given back when there is nothing to read.
 
@@ -17,12 +17,17 @@ const db = new Database(process.argv[2] ?? "");
 db.exec("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 4000");
 db.exec("PRAGMA secure_delete = FAST");
 
+const agentReaders = builtInAgents.flatMap(({ definition, overrides: { history } }) =>
+  history ? [[definition.id, history] as const] : [],
+);
+
 const indexer = new Indexer({
   db,
   readers: new Map([
-    ...builtInAgents.map(({ definition, overrides }) => [definition.id, overrides.history] as const),
+    ...agentReaders,
     [copies, copiesReader],
     [journal, journalReader],
+    [terminals, terminalsReader(agentReaders.map(([id]) => id))],
   ]),
   redact: (text) => secrets.reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text),
   log: (level, message) => report({ type: "log", level, message, pending: indexer.pending }),

@@ -3,11 +3,16 @@ import { basename, dirname, join } from "node:path";
 import type { ConversationItem } from "@agentd/protocol";
 import { JournalTranscripts } from "../../acp/journal-transcripts.ts";
 import { Database } from "../../store/database.ts";
+import { screenItem } from "../conversation/screen.ts";
 import type { Source, StoreReader } from "../reader.ts";
 import { type Json, text } from "../reading/json.ts";
 import { readJsonLines } from "../reading/json-lines.ts";
 
 const itemsPerSlice = 200;
+/** Each may be a megabyte. */
+const promptsPerSlice = 20;
+
+type Stamped = { key: string; stamp: string; at: string };
 
 /** The copies of archived conversations: a file for each thread, with an item on each line. */
 export const copiesReader: StoreReader = {
@@ -47,13 +52,13 @@ export const journalReader: StoreReader = {
   sources: (path) =>
     withDatabase(path, (db) =>
       db
-        .all<{ key: string; stamp: string; at: string }>(
+        .all<Stamped>(
           `SELECT key, last_activity_at AS at, concat_ws(':',
              (SELECT max(ordinal) FROM conversation_items WHERE thread = key),
              (SELECT max(ended_at) FROM conversation_turns WHERE thread = key)) AS stamp
            FROM threads WHERE key IN (SELECT DISTINCT thread FROM conversation_items)`,
         )
-        .map(({ key, stamp, at }): Source => ({ name: key, idPrefix: key, path, stamp, modifiedMs: Date.parse(at) })),
+        .map((row) => threadSource(path, row)),
     ),
 
   read: ({ path, name: key }, transcript) =>
@@ -77,6 +82,51 @@ export const journalReader: StoreReader = {
       return done;
     }),
 };
+
+/**
+ * For agents other than the `readable` ones: the prompts that agentd was given, and the terminal's text when the agent ended.
+ * Like the journal, it is in the daemon's database and is indexed only to be searched.
+ */
+export function terminalsReader(readable: string[]): StoreReader {
+  return {
+    sources: (path) =>
+      withDatabase(path, (db) =>
+        db
+          .all<Stamped>(
+            `SELECT key, last_activity_at AS at,
+               concat_ws(':', (SELECT max(ordinal) FROM prompts WHERE thread = key), record ->> '$.exit.at') AS stamp
+             FROM threads WHERE key IN (SELECT thread FROM prompts UNION SELECT thread FROM last_screens)
+               AND record ->> 'transport' = 'terminal' AND agent NOT IN (SELECT value FROM json_each(?))`,
+            JSON.stringify(readable),
+          )
+          .map((row) => threadSource(path, row)),
+      ),
+
+    read: ({ path, name: key }, transcript) =>
+      withDatabase(path, (db) => {
+        const prompts = db.all<{ ordinal: number; text: string }>(
+          `SELECT ordinal, text FROM prompts JOIN prompt_texts USING (id)
+           WHERE thread = ? AND ordinal > ? ORDER BY ordinal LIMIT ?`,
+          key,
+          Number(transcript.memo.after ?? 0),
+          promptsPerSlice,
+        );
+        for (const { ordinal, text } of prompts) {
+          transcript.put({ kind: "user", id: `prompt-${ordinal}`, text });
+          transcript.memo.after = ordinal;
+        }
+        if (prompts.length === promptsPerSlice) return false;
+        const sql = "SELECT coalesce(whole_text, text) AS text FROM last_screens WHERE thread = ?";
+        const screen = db.get<{ text: string }>(sql, key);
+        if (screen) transcript.put(screenItem(screen.text));
+        return true;
+      }),
+  };
+}
+
+function threadSource(path: string, { key, stamp, at }: Stamped): Source {
+  return { name: key, idPrefix: key, path, stamp, modifiedMs: Date.parse(at) };
+}
 
 function withDatabase<T>(path: string, work: (db: Database) => T): T {
   const db = new Database(path);

@@ -11,6 +11,7 @@ import { Watcher } from "./watcher.ts";
 
 /** What a shell exits with when it cannot find a command. */
 const notFound = 127;
+const longestWholeText = 1024 * 1024;
 
 void serve<TerminalSpec, TerminalEntry, TerminalRequests>((spec, host) => {
   if (findExecutable(spec.file, spec.env, spec.cwd)) return runTerminal(spec, host);
@@ -40,7 +41,10 @@ function runTerminal(spec: TerminalSpec, host: Host<TerminalEntry>): Program<Ter
     emulator.write(text);
     viewers.show(text);
   });
-  pty.onExit((status) => host.exited({ ...status, tail: emulator.text({ scrollback: false }) }));
+  pty.onExit((status) => {
+    const wholeText = emulator.text({ scrollback: true }).slice(-longestWholeText);
+    host.exited({ ...status, tail: emulator.text({ scrollback: false }), wholeText });
+  });
   host.journal.onPressure((full) => pty.setPaused(full));
 
   return {

@@ -31,7 +31,9 @@ CREATE TABLE launch_environments (
 
 CREATE TABLE last_screens (
   thread TEXT PRIMARY KEY REFERENCES threads ON DELETE CASCADE,
-  text TEXT NOT NULL
+  text TEXT NOT NULL,
+  -- With the scrollback, where that is the only record of the conversation.
+  whole_text TEXT
 );
 
 CREATE TABLE runs (
