@@ -92,6 +92,7 @@ describe("with one daemon", () => {
     expect((await instance.ctl(["stop", keys[0], "nobody"])).code).toBe(4);
     expect((await instance.thread(keys[0])).state).toBe("idle");
     expect(await instance.json(["archive", ...keys])).toMatchObject([{ archived: true }, { archived: true }]);
+    expect(await instance.json(["unarchive", "."])).toMatchObject({ archived: false, key: expect.toBeOneOf(keys) });
   });
 
   test("keys reach a terminal only with --raw", async () => {

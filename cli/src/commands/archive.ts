@@ -1,3 +1,5 @@
+import { AgentdError } from "@agentd/protocol";
+import type { Cli } from "../frame/cli.ts";
 import { argumentList, defineCommand } from "../frame/command.ts";
 import { threadRef } from "../frame/values.ts";
 import { forEachThread } from "../threads/each.ts";
@@ -17,7 +19,19 @@ export const unarchive = defineCommand({
   name: "unarchive",
   summary: "Show archived threads again",
   params,
-  examples: [["agentctl unarchive claude:3f2a", 'Bring back a thread from "agentctl list --archived"']],
-  run: ({ refs }, cli) =>
-    forEachThread(cli, refs, "Unarchived", (thread) => cli.request("thread/unarchive", { thread })),
+  examples: [
+    ["agentctl unarchive claude:3f2a", 'Bring back a thread from "agentctl list --archived"'],
+    ["agentctl unarchive .", "Bring back this directory's latest archived thread"],
+  ],
+  async run({ refs }, cli) {
+    const named = await Promise.all(refs.map((ref) => (ref === "." ? latestArchived(cli) : ref)));
+    await forEachThread(cli, named, "Unarchived", (thread) => cli.request("thread/unarchive", { thread }));
+  },
 });
+
+/** Everywhere else, `.` passes over archived threads. */
+async function latestArchived(cli: Cli): Promise<string> {
+  const [latest] = (await cli.insist("thread/list", { scope: "archived", cwd: cli.cwd, limit: 1 })).threads;
+  if (latest) return latest.key;
+  throw new AgentdError("THREAD_NOT_FOUND", `No thread in ${cli.cwd} is archived. See: agentctl list --archived`);
+}
