@@ -1,5 +1,6 @@
 import { AgentdError, type Method, type Params } from "@agentd/protocol";
 import { type MethodSchema, methods } from "@agentd/protocol/schema";
+import type { TLocalizedValidationError } from "typebox/error";
 import { Check, Errors } from "typebox/schema";
 
 export function asMethod(name: string): Method {
@@ -28,8 +29,13 @@ export function checkedParams<M extends Method>(method: M, sent: unknown): Param
   if (Check(schema, params)) return params as Params<M>;
   const [, [error]] = Errors(schema, params);
   const field = error?.instancePath.slice(1).replaceAll("/", ".") || "params";
-  const allowed = error?.keyword === "enum" ? ` (${error.params.allowedValues.join(", ")})` : "";
-  throw invalid(`${field} ${error?.keyword === "pattern" ? "must be an absolute path" : error?.message}${allowed}`);
+  throw invalid(`${field} ${error ? demandOf(error) : "do not fit"}`);
+}
+
+function demandOf(error: TLocalizedValidationError): string {
+  if (error.keyword === "pattern") return "must be an absolute path";
+  if (error.keyword === "minLength" && error.params.limit === 1) return "must not be empty";
+  return error.keyword === "enum" ? `${error.message} (${error.params.allowedValues.join(", ")})` : error.message;
 }
 
 function isEmptyList(value: unknown): boolean {
