@@ -33,6 +33,22 @@ test("a key reaches its own agent only, also after a restart, and shows only its
   expect(stdout).toMatch(/^other +Not configured/m);
 });
 
+test("a key that a terminal agent prints is in no text or file of agentd's", async () => {
+  const activityPatterns = { askingPatterns: ["Use"], readyPatterns: ["> "] };
+  const instance = createInstance({ agents: [scriptRunner("owner", { ...keyed, activityPatterns })] });
+  await instance.call("key/set", { agent: "owner", key: secret });
+  const prompt = 'printf "Use $MY_KEY? "; read _; while printf "> "; read line; do echo "$line $MY_KEY"; done';
+  const { key } = await instance.start({ agent: "owner", prompt });
+  await instance.until(key, "waiting");
+  await instance.ctl(["answer", key, "yes"]);
+
+  expect((await instance.ctl(["send", key, "hello", "--wait"])).stdout).toBe("hello [redacted]\n");
+  for (const options of [[], ["--screen"]]) {
+    expect((await instance.ctl(["logs", key, ...options])).stdout).toContain("Use [redacted]? yes");
+  }
+  expect(instance.filesHolding(secret)).toEqual([]);
+});
+
 test("a new key revives a blocked thread, and removing it asks first and stops that thread", async () => {
   const instance = createInstance({ agents: [scriptedAgent(keyed)] });
   const keyless = await instance.start({ agent: "scripted", prompt: "hello" });

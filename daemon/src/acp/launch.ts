@@ -3,25 +3,22 @@ import type { LaunchRequest, RegisteredAgent } from "../agents/behaviour.ts";
 import { programOf, templateCommand } from "../agents/definitions/templates.ts";
 import { findExecutable } from "../agents/executables.ts";
 import type { AcpSpec } from "../runner/acp/link.ts";
+import { secretsIn } from "../secrets/keys.ts";
 import type { Services } from "../services.ts";
 import type { Launch, Prepared } from "../threads/driver.ts";
 import type { AcpLaunch } from "./behaviour.ts";
 import { type AcpMemory, blankMemory } from "./memory.ts";
 import { credentialsAdvice } from "./turn-endings.ts";
 
-/** Redacting a shorter text would mangle ordinary words. */
-const shortestSecret = 8;
-
 /** The first prompt never travels with the command, so it is still in the queue should the thread fall back. */
 export async function prepareLaunch(
   { transcripts }: Pick<Services, "transcripts">,
   { thread, agent, request }: Launch,
 ): Promise<Prepared<AcpMemory>> {
-  const { definition, behaviour } = agent;
+  const { behaviour } = agent;
   const launch = await launchOf(agent, request);
   await assertCredentials(agent, request);
 
-  const key = definition.keyVariable && request.env[definition.keyVariable];
   const spec: AcpSpec = {
     transport: "acp",
     file: launch.file,
@@ -32,7 +29,7 @@ export async function prepareLaunch(
     sessionMeta: launch.sessionMeta,
     keepsReplay: !behaviour.history && transcripts.items(thread.key, { limit: 1 }).length === 0,
     approvesAll: request.yolo === true,
-    secrets: key && key.length >= shortestSecret ? [key] : [],
+    secrets: secretsIn(request.env, agent),
   };
   const mode = thread.mode ?? launch.mode;
   // YOLO does without its mode, since the runner approves what is asked.

@@ -21,6 +21,8 @@ export interface ProcessSpec {
   args: string[];
   cwd: string;
   env: Record<string, string>;
+  /** Texts that must not reach the journal, should the agent print them. */
+  secrets: string[];
 }
 
 export interface TerminalSpec extends ProcessSpec {

@@ -1,6 +1,7 @@
 import { AgentdError, hasCode, type KeyStatus, messageOf } from "@agentd/protocol";
 import type { Env, RegisteredAgent } from "../agents/behaviour.ts";
 import type { Services } from "../services.ts";
+import { redact } from "./redact.ts";
 
 /** Names the variable that holds a stored key, so that the key can be told from one that the user exported. */
 const markerVariable = "AGENTD_KEY_VARIABLE";
@@ -9,6 +10,12 @@ const shortestRealKey = 8;
 
 export function hasStoredKey(env: Env): boolean {
   return markerVariable in env;
+}
+
+/** The key that a launch gives its agent, stored or exported, for its runner to keep out of sight. */
+export function secretsIn(env: Env, { definition: { keyVariable } }: RegisteredAgent): string[] {
+  const key = keyVariable && env[keyVariable];
+  return key && key.length >= shortestRealKey ? [key] : [];
 }
 
 /** An environment less the stored key that it was given: an agent that starts a thread must not hand its key on. */
@@ -51,7 +58,7 @@ export class KeyStore {
   }
 
   redact(text: string): string {
-    return this.secrets().reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text);
+    return redact(text, this.secrets());
   }
 
   /** Every text to keep out of sight: the keys, also as they would stand in JSON, longest first. */

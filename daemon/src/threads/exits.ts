@@ -32,10 +32,9 @@ export function settleExit(deps: Services, run: ActiveRun, exit: Journaled<ExitE
 }
 
 /** The scrollback is kept only for an agent whose conversation cannot be read anywhere else. */
-function keepLastWords({ threads, keys }: Services, run: ActiveRun, { tail, wholeText }: ExitEntry): void {
+function keepLastWords({ threads }: Services, run: ActiveRun, { tail, wholeText }: ExitEntry): void {
   const screen = tail || (run.driver.lastScreen?.(run.memory) ?? "");
-  const record = wholeText && !run.agent.behaviour.history ? keys.redact(wholeText) : undefined;
-  threads.keepLastScreen(run.thread.key, keys.redact(screen), record);
+  threads.keepLastScreen(run.thread.key, screen, run.agent.behaviour.history ? undefined : wholeText);
 }
 
 function endTurn(deps: Services, run: ActiveRun, exit: ExitEntry, verdict: Verdict, reason: string): void {

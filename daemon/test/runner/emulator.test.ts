@@ -10,7 +10,7 @@ const ST = "\x1b\\";
 
 function emulate(output = "", env = {}) {
   const answers = [];
-  const emulator = new Emulator({ size: { columns: 12, rows: 5 }, env }, (answer) => answers.push(answer));
+  const emulator = new Emulator({ size: { columns: 12, rows: 5 }, env, secrets: [] }, (answer) => answers.push(answer));
   emulator.write(output);
   return { emulator, answers };
 }

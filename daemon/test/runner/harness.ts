@@ -33,6 +33,7 @@ export class TestRun {
     mkdirSync(this.place.dir);
     const usual = {
       transport: "terminal",
+      secrets: [],
       file: "sh",
       args: ["-c", script],
       cwd: this.dir,

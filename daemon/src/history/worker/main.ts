@@ -1,5 +1,6 @@
 import { messageOf } from "@agentd/protocol";
 import { builtInAgents } from "../../agents/built-ins.ts";
+import { redact } from "../../secrets/redact.ts";
 import { Database, isDamage } from "../../store/database.ts";
 import { Indexer } from "./indexer.ts";
 import { copies, journal, type Report, type Request, terminals } from "./link.ts";
@@ -29,7 +30,7 @@ const indexer = new Indexer({
     [journal, journalReader],
     [terminals, terminalsReader(agentReaders.map(([id]) => id))],
   ]),
-  redact: (text) => secrets.reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text),
+  redact: (text) => redact(text, secrets),
   log: (level, message) => report({ type: "log", level, message, pending: indexer.pending }),
 });
 

@@ -2,11 +2,11 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { messageOf } from "@agentd/protocol";
+import { redact } from "../../secrets/redact.ts";
 import type { Ending, Host } from "../host/host.ts";
 import { signalProcess } from "../processes/table.ts";
 import { LineSplitter } from "./lines.ts";
 import { type AcpEntry, type AcpSpec, agentMessageMiB } from "./link.ts";
-import { redacted } from "./stream-redactor.ts";
 
 const mostLineBytes = agentMessageMiB * 1024 * 1024;
 const tailLength = 2000;
@@ -45,7 +45,7 @@ export class AgentProcess {
     if (this.child.pid !== undefined) host.spawned(this.child.pid);
     this.child.stdin.on("error", () => {});
     this.child.stderr.setEncoding("utf8").on("data", (text: string) => {
-      this.stderr = this.redact(this.stderr + text).slice(-tailLength);
+      this.stderr = redact(this.stderr + text, this.spec.secrets).slice(-tailLength);
     });
     host.journal.onPressure((full) => {
       this.makeRoom();
@@ -106,7 +106,7 @@ export class AgentProcess {
     try {
       for await (const chunk of this.child.stdout) {
         for (const line of lines.push(chunk as Buffer)) {
-          const turn = reader.line(this.redact(line));
+          const turn = reader.line(redact(line, this.spec.secrets));
           if (turn) await turn;
         }
         reader.pause();
@@ -131,9 +131,5 @@ export class AgentProcess {
     const when = this.endedInMidLine ? " in the middle of a message" : awaited ? ` before it answered ${awaited}` : "";
     // Nobody can ask an ACP agent to quit but agentd, so even a clean exit is a lost connection.
     return { ...ending, failure: when || code === 0 ? `the agent ${how}${when}` : undefined };
-  }
-
-  private redact(text: string): string {
-    return this.spec.secrets.reduce((rest, secret) => rest.replaceAll(secret, redacted), text);
   }
 }

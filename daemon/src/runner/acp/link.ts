@@ -18,8 +18,6 @@ export interface AcpSpec extends ProcessSpec {
   keepsReplay: boolean;
   /** The user's `--yolo`: each permission request is allowed once, without a word to the daemon. */
   approvesAll: boolean;
-  /** Texts that must not reach the journal, should the agent print them. */
-  secrets: string[];
 }
 
 export interface AgentError {

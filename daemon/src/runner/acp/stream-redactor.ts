@@ -1,4 +1,4 @@
-export const redacted = "[redacted]";
+import { redacted } from "../../secrets/redact.ts";
 
 /** So much of a key is mostly its maker's prefix, which ordinary text may hold too. */
 const mostShown = 16;

@@ -2,6 +2,7 @@ import type { TerminalSize } from "@agentd/protocol";
 import { SerializeAddon } from "@xterm/addon-serialize";
 import { Unicode11Addon } from "@xterm/addon-unicode11";
 import { type IMarker, Terminal } from "@xterm/headless";
+import { redact } from "../../secrets/redact.ts";
 import type { Screen, TerminalEntry, TerminalSpec } from "../link.ts";
 import { FastForward } from "./fast-forward.ts";
 import { Modes } from "./modes.ts";
@@ -22,6 +23,8 @@ export type Signal = Extract<TerminalEntry, { type: "report" | "title" | "progre
 export class Emulator {
   title = "";
   readonly queries: Queries;
+  /** Left out of the text and the title that it gives, though not out of a repaint. */
+  private readonly secrets: string[];
   private readonly terminal: Terminal;
   private readonly modes: Modes;
   private readonly serializer = new SerializeAddon();
@@ -31,7 +34,8 @@ export class Emulator {
   });
   private signalled: (signal: Signal) => void = () => {};
 
-  constructor({ size, env }: Pick<TerminalSpec, "size" | "env">, answer: (text: string) => void) {
+  constructor({ size, env, secrets }: Pick<TerminalSpec, "size" | "env" | "secrets">, answer: (text: string) => void) {
+    this.secrets = secrets;
     this.terminal = new Terminal({
       cols: size.columns,
       rows: size.rows,
@@ -83,7 +87,7 @@ export class Emulator {
     this.output.catchUp();
     const buffer = this.terminal.buffer.active;
     const lines = Array.from({ length: this.terminal.rows }, (_, row) =>
-      (buffer.getLine(buffer.baseY + row)?.translateToString(true) ?? "").trimEnd(),
+      redact(buffer.getLine(buffer.baseY + row)?.translateToString(true) ?? "", this.secrets).trimEnd(),
     );
     while (lines.at(-1) === "") lines.pop();
     const cursor = { row: buffer.cursorY, column: buffer.cursorX, hidden: !this.modes.isSet(25) || undefined };
@@ -108,7 +112,7 @@ export class Emulator {
         .join("\n")
         .trimEnd();
     });
-    return texts.filter(Boolean).join("\n");
+    return redact(texts.filter(Boolean).join("\n"), this.secrets);
   }
 
   /** Marks the top of the screen. The result tells, once, how many lines have scrolled off since. */
@@ -168,7 +172,7 @@ export class Emulator {
 
   private watchSignals(): void {
     this.terminal.onTitleChange((title) => {
-      this.title = title.slice(0, longestTitle);
+      this.title = redact(title, this.secrets).slice(0, longestTitle);
       this.signalled({ type: "title", title: this.title });
     });
     this.terminal.parser.registerOscHandler(7501, (body) => {

@@ -10,6 +10,7 @@ import type {
   TerminalRequests,
   TerminalSpec,
 } from "../../runner/link.ts";
+import { secretsIn } from "../../secrets/keys.ts";
 import type { Driver, Launch, Prepared, Step } from "../driver.ts";
 import type { ThreadRecord } from "../record.ts";
 import { answerDialog, interruptTurn, look } from "./answer.ts";
@@ -29,6 +30,7 @@ export class TerminalDriver implements Driver<TerminalMemory, TerminalEntry, Ter
       args,
       cwd: request.cwd,
       env: { ...request.env, ...env },
+      secrets: secretsIn(request.env, agent),
       size,
     };
     const memory = newMemory(Date.now(), request.mode !== "new", notes);
