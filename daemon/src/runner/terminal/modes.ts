@@ -32,7 +32,8 @@ export class Modes {
     // Returning false lets the emulator see the sequence too.
     const watch = (id: Parameters<IParser["registerCsiHandler"]>[0], seen: (numbers: number[]) => void): void => {
       parser.registerCsiHandler(id, (params: Params) => {
-        seen(params.flat());
+        // Not `flat()`, which took a seventh of the time of a flood that hides and shows the cursor.
+        seen(params.filter((param) => typeof param === "number"));
         return false;
       });
     };
@@ -89,8 +90,10 @@ export class Modes {
   }
 
   private set(modes: number[], on: boolean): void {
-    for (const mode of modes.filter((mode) => followedModes.has(mode))) {
-      for (const replaced of mouseModes.includes(mode) ? mouseModes : [mode]) this.changed.delete(replaced);
+    for (const mode of modes) {
+      if (!followedModes.has(mode)) continue;
+      if (mouseModes.includes(mode)) for (const replaced of mouseModes) this.changed.delete(replaced);
+      else this.changed.delete(mode);
       if (on !== followedModes.get(mode)) this.changed.set(mode, on);
     }
   }
