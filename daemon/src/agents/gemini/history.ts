@@ -35,8 +35,12 @@ export const history: HistoryReader = {
   read({ path }, transcript) {
     const done = path.endsWith(".json") ? readDocument(path, transcript) : readJsonLines(path, transcript, readRecord);
     const { summary, memo } = transcript;
-    if (summary.firstPrompt && summary.hidden !== false)
-      summary.hidden = memo.subagent === true || isHeadless(path, summary);
+    // A prompt that races a resume lands in a file without a header, beside its conversation's.
+    const isStray = summary.id === undefined;
+    if (summary.firstPrompt && summary.hidden !== false) {
+      if (isStray && !summary.hidden) transcript.skipped("it has no header, so it is no conversation of its own");
+      summary.hidden = isStray || memo.subagent === true || isHeadless(path, summary);
+    }
     return done;
   },
 };

@@ -11,6 +11,11 @@ export function isWorthListing(summary: Summary): summary is Summary & { cwd: st
   return !summary.hidden && summary.firstPrompt !== undefined && summary.cwd?.startsWith("/") === true;
 }
 
+/** Whether it would be worth listing, if only it said where it took place. */
+export function lacksDirectory(summary: Summary): boolean {
+  return !isWorthListing(summary) && isWorthListing({ ...summary, cwd: "/" });
+}
+
 /** What a transcript says about its thread. */
 export function factsOf(thread: ThreadRecord, summary: Summary): ThreadPatch {
   const texts = {

@@ -8,7 +8,7 @@ import type { Archive } from "../archive.ts";
 import type { HistoryIndex, IndexedConversation } from "../index/history-index.ts";
 import { isOwnReader } from "../worker/link.ts";
 import type { Stores } from "./stores.ts";
-import { directoryGone, factsOf, isWorthListing, obstacleTo } from "./thread-facts.ts";
+import { directoryGone, factsOf, isWorthListing, lacksDirectory, obstacleTo } from "./thread-facts.ts";
 
 /** A batch takes a few milliseconds of the daemon's main thread. */
 const batchSize = 50;
@@ -26,7 +26,7 @@ export class ThreadSync {
   private missingDirectories: Set<string> | undefined;
 
   constructor(
-    private readonly deps: Pick<Services, "db" | "threads">,
+    private readonly deps: Pick<Services, "db" | "log" | "threads">,
     private readonly parts: Parts,
   ) {}
 
@@ -124,6 +124,7 @@ export class ThreadSync {
     if (thread) this.reflect(thread);
     else if (status === "present" && threads.wasDeleted(reader, nativeId)) this.parts.forget(conversation, false);
     else if (isWorthListing(summary) && this.parts.stores.discovers(store)) this.discover(conversation, summary.cwd);
+    else if (lacksDirectory(summary)) this.deps.log.warn(`${conversation.path}: it names no directory; not listed`);
   }
 
   private discover(source: IndexedConversation, directory: string): void {
