@@ -5,6 +5,7 @@ import { oneOf, threadRef } from "../frame/values.ts";
 import { oneLine } from "../render/safe.ts";
 import { alignColumns } from "../render/table.ts";
 import { howItEnded, requestAndRemedy, shortKey, threadStates } from "../render/thread.ts";
+import { plural } from "../render/words.ts";
 import { oneOrAll, resolveAll } from "../threads/each.ts";
 import { deadline, requestAnnouncer, timeoutOption, watchThreads } from "../threads/watch.ts";
 
@@ -83,6 +84,8 @@ function ended(thread: Thread): Verdict {
 }
 
 function timedOut(pending: Thread[]): AgentdError {
-  const states = pending.map(({ key, state }) => `${shortKey(key)} is ${state}`);
+  const states = pending.map(
+    ({ key, state, queued }) => `${shortKey(key)} is ${state}${queued ? ` with ${plural(queued, "open prompt")}` : ""}`,
+  );
   return new AgentdError("TIMEOUT", `Timed out: ${states.join(", ")}.`, { threads: pending });
 }

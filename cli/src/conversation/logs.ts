@@ -12,7 +12,7 @@ interface LogOptions {
 
 export async function printConversation(cli: Cli, { key }: Thread, { tail, brief }: LogOptions): Promise<void> {
   const { items, source } = await readConversation(cli, key, tail);
-  if (items.length === 0 && !cli.json) return cli.note("Nothing has been said yet.");
+  if (items.length === 0 && tail !== 0 && !cli.json) return cli.note("Nothing has been said yet.");
   cli.print(items, () => {
     if (source === "screen")
       return safe(items.map((item) => (item.kind === "raw" ? item.text : "")).join("")).trimEnd();

@@ -5,7 +5,7 @@ const reasons: Record<HeldBecause, string> = {
   working: "the agent is in the middle of a turn",
   dialog: "a dialog is open",
   auth: "the agent needs a key or a login",
-  draft: "someone attached has typed a draft",
+  draft: "the agent's input line holds unsent text; attach to send or clear it",
   queue: "other prompts come first",
   stopped: "the thread is not running",
 };

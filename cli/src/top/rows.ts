@@ -1,5 +1,5 @@
 import { isLive, type Thread } from "@agentd/protocol";
-import { byProject, titleOf } from "../render/thread.ts";
+import { byProject, stateWord, titleOf } from "../render/thread.ts";
 
 const restingPerProject = 3;
 
@@ -7,7 +7,9 @@ const restingPerProject = 3;
 export function listedThreads(threads: Iterable<Thread>, filter: string): Thread[] {
   const words = filter.toLowerCase().split(/\s+/).filter(Boolean);
   const matches = (thread: Thread): boolean => {
-    const text = [thread.key, titleOf(thread), thread.project, thread.branch, thread.state].join(" ").toLowerCase();
+    const text = [thread.key, titleOf(thread), thread.project, thread.branch, thread.state, stateWord(thread)]
+      .join(" ")
+      .toLowerCase();
     return words.every((word) => text.includes(word));
   };
   const sorted = [...threads]
