@@ -1,12 +1,20 @@
 import { expect, test } from "vitest";
-import { printedAfter } from "../src/prompts/replies.ts";
+import { replyIn } from "../src/prompts/terminal-reply.ts";
 
 test.each([
-  ["a reply that repeats the prompt", "hello", "banner\nbot> hello\necho: hello\nbot>", "echo: hello"],
-  ["the latest of two equal prompts", "date", "$ date\nMonday\n$ date\nTuesday\n$", "Tuesday"],
-  ["a reply that the next prompt has followed", "one", "$ one\n1\n$ two\n2", "1"],
-  ["a prompt of two lines", "a\nb", "> a\nb\nboth\n>", "both"],
-  ["a program that got its prompt as an argument", "why", "because\nof this", "because\nof this"],
-])("reads %s off the terminal", (_, prompt, terminal, reply) => {
-  expect(printedAfter(prompt, terminal)).toBe(reply);
+  ["a reply that repeats the prompt", "bot> ", "hello", "bot> hello\necho: hello\nbot>", "echo: hello"],
+  ["a reply with a quote", "> ", "why", "> why\nIt says:\n> never\n>\nSo no.\n>", "It says:\n> never\n>\nSo no."],
+  ["a prompt of two lines, with a tab", "> ", "a\tb\nc", "> a     b\nc\nboth\n>", "both"],
+  ["an echo of the first line alone", "> ", "a\nb\nc", "> a\none\ntwo\n>", "one\ntwo"],
+  ["a program that echoes nothing", "> ", "hello", "\n- hello\n>", "- hello"],
+  ["a program without an input line", "", "hello", "hello\nhi\nhello", "hi\nhello"],
+  ["a footer below the input line", "> ", "hello", "> hello\nhi\n>\n? for help", "hi"],
+  ["a program that got its prompt as an argument", "", "why", "because\nof this", "because\nof this"],
+])("reads %s off the terminal", (_, inputLine, prompt, text, reply) => {
+  expect(replyIn({ text, inputLine, cursorLine: "" }, prompt)).toBe(reply);
+});
+
+test("leaves out an input line that has changed, but not a last line that lacks its line break", () => {
+  expect(replyIn({ text: "/a$ cd -\n/b\n/b$", inputLine: "/a$ ", cursorLine: "/b$ " }, "cd -")).toBe("/b");
+  expect(replyIn({ text: "use <b>", inputLine: "", cursorLine: "use <b>" }, "how")).toBe("use <b>");
 });

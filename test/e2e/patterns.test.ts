@@ -95,3 +95,39 @@ test("deny does not take a quoted line for a menu, where Enter would approve", a
   await instance.until(key, "stopped");
   expect(readFileSync(join(instance.project, "answer"), "utf8")).toBe("n\n");
 });
+
+test.each(["patterns", "reports"])("an answer of one key leaves nothing for the next dialog, by %s", async (source) => {
+  const report = (state) => (source === "reports" ? `printf '\\033]7501;state=${state}\\007'` : ":");
+  const script = `for step in one two three; do
+    ${report("blocked:kind=question")}; read -r -n1 -p "Run $step? [Y/n] " key; ${report("working")}
+    echo "$step=$key" >> answers; printf '\\n\\n\\n\\n\\n\\n'
+  done`;
+  const agent = {
+    id: "onekey",
+    commandTemplate: "bash -c {{prompt}}",
+    activityPatterns: { askingPatterns: ["[Y/n]"] },
+  };
+  const instance = createInstance({ agents: [agent] });
+  const { key } = await instance.start({ agent: "onekey", prompt: script });
+  let answered = "";
+  for (const [method, params] of [["thread/deny"], ["thread/answer", { text: "yes" }], ["thread/deny"]]) {
+    const { waitingFor } = await instance.until(key, ({ waitingFor }) => waitingFor && waitingFor.id !== answered);
+    answered = waitingFor.id;
+    await instance.call(method, { thread: key, ...params });
+  }
+  await instance.until(key, "stopped");
+  expect(readFileSync(join(instance.project, "answers"), "utf8")).toBe("one=n\ntwo=y\nthree=n\n");
+});
+
+test("a reply is what its own turn printed, also without an echo or a report of done, and when the agent then exits", async () => {
+  const report = (state) => `printf '\\033]7501;state=${state}\\007'`;
+  const commandTemplate = `: {{prompt}}; stty -echo; ${report("working")}; echo Welcome; ${report("idle")}
+    while read -r count; do ${report("working")}; seq "$count"; ${report("idle")}; test "$count" = 4 && exit; done`;
+  const instance = createInstance({ agents: [{ id: "counter", commandTemplate }] });
+  const { key } = await instance.start({ agent: "counter", prompt: "hi" });
+  const reply = async (count) => (await instance.json(["send", key, "--wait", count])).reply;
+
+  expect(await Promise.all(["2", "3", "2"].map(reply))).toEqual(["1\n2", "1\n2\n3", "1\n2"]);
+  expect(await reply("3000")).toMatch(/^\[… the start has scrolled.*\n9\d\d\n.*\n3000$/s);
+  expect(await reply("4")).toBe("1\n2\n3\n4");
+});

@@ -13,6 +13,7 @@ export interface Signals {
   resumed: boolean;
   /** The program's own OSC 7501 record. Absent before the first, and after `clear`. */
   report?: StatusReport & { at: number };
+  hasReportedDone?: boolean;
   /** The records that carry an id and have not been cleared. */
   partReports: Record<string, StatusReport & { at: number }>;
   title?: { text: string; at: number };

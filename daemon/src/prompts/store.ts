@@ -53,6 +53,10 @@ export class PromptStore {
     return row && { ...prompt, text: JSON.parse(row.text), truncated: undefined };
   }
 
+  keepReply(id: string, reply: string): void {
+    this.deps.db.run("UPDATE prompt_texts SET reply = ? WHERE id = ?", reply, id);
+  }
+
   reply(id: string): string | undefined {
     return (
       this.deps.db.get<{ reply: string | null }>("SELECT reply FROM prompt_texts WHERE id = ?", id)?.reply ?? undefined
@@ -125,7 +129,7 @@ export class PromptStore {
   end(id: string, outcome: TurnOutcome, { error, reply }: { error?: string; reply?: string }): void {
     const prompt = this.find(id);
     if (!prompt || hasEnded(prompt)) return;
-    if (reply !== undefined) this.deps.db.run("UPDATE prompt_texts SET reply = ? WHERE id = ?", reply, id);
+    if (reply !== undefined) this.keepReply(id, reply);
     this.change({ ...prompt, state: stateAfter[outcome], outcome, error, endedAt: isoTime() });
   }
 

@@ -28,6 +28,10 @@ export interface ProcessSpec {
 export interface TerminalSpec extends ProcessSpec {
   transport: "terminal";
   size: TerminalSize;
+  /** For an agent whose terminal is the only record of what it said: journal each turn's text, and all of it at the end. */
+  keepsText?: boolean;
+  /** The id of the prompt that the command carries. */
+  firstTurn?: string;
 }
 
 /** What a journal holds: an entry, its number (from 1, gapless) and its time in epoch milliseconds. */
@@ -73,6 +77,17 @@ export interface Screen {
   childInForeground: boolean;
 }
 
+/** What the terminal has gained since a prompt was handed over. */
+export interface TurnText {
+  /** The prompt's id. */
+  turn: string;
+  text: string;
+  lostStart: boolean;
+  /** The cursor's line before the prompt, and now. */
+  inputLine: string;
+  cursorLine: string;
+}
+
 export type TerminalEntry =
   | { type: "report"; report: StatusReport }
   /** Not for a change in a spinner's frame alone. */
@@ -87,7 +102,9 @@ export type TerminalEntry =
   | { type: "input"; reset: boolean; delta: number }
   /** Written before the first key of a `type` request, so that no crash can lead to typing it twice. */
   | { type: "typing"; id: string }
-  | { type: "typed"; id: string; aborted?: boolean };
+  | { type: "typed"; id: string; aborted?: boolean }
+  /** Written when the next prompt is typed, or the agent ends. */
+  | ({ type: "turnText" } & TurnText);
 
 export type KeyStep = string | Pause;
 
@@ -95,12 +112,16 @@ export interface Pause {
   pauseMs: number;
   /** Begin it once the cursor's line shows the previous keys, or after 10 s: a busy agent reads them late. */
   afterEcho?: boolean;
+  /** Type no more if the program has acted on the previous keys, by a new report or by leaving the cursor's line. */
+  unlessTaken?: boolean;
 }
 
 export interface TypeRequest {
   /** A runner ignores an id that it has seen, and answers as if it had typed. */
   id: string;
   steps: KeyStep[];
+  /** The id of the prompt that these keys hand over. */
+  turn?: string;
   /** Type nothing if the journal has gone past this position, or is about to: the decision is out of date. */
   ifAt?: number;
   /** After a pause, give up if a `blocked` report arrived meanwhile, or the title now holds one of these. */
@@ -127,6 +148,8 @@ export interface TerminalRequests extends ProcessRequests {
   type(params: TypeRequest): { typed: boolean };
   screen(params: Record<string, never>): Screen;
   text(params: { scrollback: boolean }): { text: string };
+  /** That of the latest prompt. */
+  turnText(params: Record<string, never>): { text?: TurnText };
   /** Plain keys, as if a person had typed them. */
   keys(params: { data: string }): object;
 }

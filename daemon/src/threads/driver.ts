@@ -1,6 +1,6 @@
 import type { HeldBecause, Prompt, TerminalSize, TurnOutcome, WaitingFor, Warning } from "@agentd/protocol";
 import type { Decision, LaunchRequest, RegisteredAgent } from "../agents/behaviour.ts";
-import type { Journaled, ProcessEntry, ProcessSpec } from "../runner/link.ts";
+import type { Journaled, ProcessEntry, ProcessSpec, TurnText } from "../runner/link.ts";
 import type { Runner } from "../runner/runner.ts";
 import type { ThreadPatch, ThreadRecord } from "./record.ts";
 
@@ -73,6 +73,8 @@ export interface Run<Memory, Requests> {
   onStep(listener: () => void): () => void;
   /** Whether the condition came true, checked now and after each step, before the time or the run was over. */
   until(condition: () => boolean, timeoutMs: number): Promise<boolean>;
+  /** Whether it ended in time. */
+  untilEnded(timeoutMs: number): Promise<boolean>;
 }
 
 export interface Step<Memory> {
@@ -94,6 +96,8 @@ export interface Observer {
   promptTaken(id: string): void;
   promptLost(id: string, reason: string): void;
   turnEnded(outcome: TurnOutcome, details?: { error?: string; reply?: string }): void;
+  /** What the terminal showed of a prompt's turn, once no more can be added to that. */
+  printed(text: TurnText): void;
   changed(patch: ThreadPatch): void;
   notice(notice: Warning): void;
   /** A tool ran or a person typed: the idle timer starts over. */

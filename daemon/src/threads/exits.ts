@@ -24,17 +24,11 @@ export function settleExit(deps: Services, run: ActiveRun, exit: Journaled<ExitE
   const reason = reasonFor(exit, record);
 
   endTurn(deps, run, exit, verdict, reason);
-  keepLastWords(deps, run, exit);
+  deps.threads.keepLastScreen(thread.key, exit.tail || (run.driver.lastScreen?.(run.memory) ?? ""), exit.wholeText);
   const why = verdict.action === "fail" && verdict.why ? `${reason}; ${verdict.why}` : reason;
   const patch: ThreadPatch = { exit: { reason: why, code: exit.code, signal: exit.signal, at: isoTime(exit.at) } };
   carryOut(deps, run, verdict, patch, reason);
   deps.runs.remove(run);
-}
-
-/** The scrollback is kept only for an agent whose conversation cannot be read anywhere else. */
-function keepLastWords({ threads }: Services, run: ActiveRun, { tail, wholeText }: ExitEntry): void {
-  const screen = tail || (run.driver.lastScreen?.(run.memory) ?? "");
-  threads.keepLastScreen(run.thread.key, screen, run.agent.behaviour.history ? undefined : wholeText);
 }
 
 function endTurn(deps: Services, run: ActiveRun, exit: ExitEntry, verdict: Verdict, reason: string): void {

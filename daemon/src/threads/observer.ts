@@ -1,4 +1,6 @@
 import type { TurnOutcome, WaitingFor, Warning } from "@agentd/protocol";
+import { replyIn } from "../prompts/terminal-reply.ts";
+import type { TurnText } from "../runner/link.ts";
 import type { Services } from "../services.ts";
 import { isoTime } from "../util/time.ts";
 import type { Observer } from "./driver.ts";
@@ -56,6 +58,11 @@ export class ThreadObserver implements Observer {
       events.publish({ type: "turn.ended", key, turn });
     }
     for (const prompt of prompts.inState(key, "delivered")) prompts.end(prompt.id, outcome, { error, reply });
+  }
+
+  printed(text: TurnText): void {
+    const prompt = this.deps.prompts.whole(text.turn);
+    if (prompt) this.deps.prompts.keepReply(prompt.id, replyIn(text, prompt.text));
   }
 
   changed(patch: ThreadPatch): void {

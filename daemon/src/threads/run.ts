@@ -134,7 +134,6 @@ export class ActiveRun implements Run<unknown, ProcessRequests> {
     return (await this.steps.until(() => this.ended || condition(), timeoutMs)) && !this.ended;
   }
 
-  /** Whether it ended in time. */
   untilEnded(timeoutMs?: number): Promise<boolean> {
     return this.steps.until(() => this.ended, timeoutMs);
   }

@@ -1,7 +1,7 @@
-import type { WaitingFor } from "@agentd/protocol";
+import type { AgentDefinition, WaitingFor } from "@agentd/protocol";
 import type { KeyStep } from "../../runner/link.ts";
 import type { AgentBehaviour, Decision } from "../behaviour.ts";
-import type { Signals } from "../signals.ts";
+import type { Reading, Signals } from "../signals.ts";
 import { keys, pasteAndSubmit, withoutKeys } from "./keys.ts";
 import { type Menu, moveOrConfirm, optionFor, readMenu, readPlainMenu, requireOption } from "./menu.ts";
 import { readPatterns, readyPatterns } from "./patterns.ts";
@@ -19,10 +19,14 @@ export type TerminalBehaviour = Pick<
   | "interruptKeys"
 >;
 
+/** How long a program gets to act on a single key. */
+const singleKeyMs = 300;
+/** A turn that ends this soon after a person's key was ended by that. */
+const interruptWithinMs = 1000;
+
 /** How agentd reads and drives a terminal program of which it knows only the definition. */
 export const terminalDefaults: TerminalBehaviour = {
-  readState: (signals, definition) =>
-    readReports(signals) ?? (sendsReports(signals) ? undefined : readPatterns(signals, definition)),
+  readState,
   knowsWhenReady: (signals, definition) =>
     readyPatterns(definition).length > 0 || (signals !== undefined && sendsReports(signals)),
   hasDraft: ({ draftLength }) => draftLength > 0,
@@ -32,6 +36,15 @@ export const terminalDefaults: TerminalBehaviour = {
   answerKeys,
   interruptKeys: (signals) => [isInteractiveUi(signals) ? keys.escape : keys.ctrlC],
 };
+
+function readState(signals: Signals, definition: AgentDefinition): Reading | undefined {
+  const reading = readReports(signals);
+  if (!reading) return sendsReports(signals) ? undefined : readPatterns(signals, definition);
+  // A program that has never said `done` may end every turn with `idle`.
+  const { hasReportedDone, now, inputAt = 0 } = signals;
+  const mayHaveFinished = reading.outcome === "cancelled" && !hasReportedDone && now - inputAt > interruptWithinMs;
+  return mayHaveFinished ? { ...reading, outcome: undefined } : reading;
+}
 
 function submit(text: string, { screen }: Signals): KeyStep[] {
   return screen?.bracketedPaste
@@ -50,10 +63,18 @@ function answerKeys(decision: Decision, request: WaitingFor, signals: Signals): 
   if (decision.type === "answer") {
     // Text and Enter at a menu would pick whatever is selected.
     if (menu && request.kind !== "question") requireOption(decision, menu);
-    return submit(decision.text, signals);
+    return reply(decision.text, signals);
   }
-  if (decision.type === "approve") return ["y", keys.enter];
-  return menu || isInteractiveUi(signals) ? [keys.escape] : ["n", keys.enter];
+  if (decision.type === "approve") return reply("y", signals);
+  return menu || isInteractiveUi(signals) ? [keys.escape] : reply("n", signals);
+}
+
+/** A dialog may act on one key. Whatever followed that would be left for the next dialog, where Enter approves. */
+function reply(text: string, signals: Signals): KeyStep[] {
+  const [first = "", ...rest] = withoutKeys(text).replace(/\n+$/, "");
+  if (signals.screen?.bracketedPaste && rest.length > 0) return pasteAndSubmit(text);
+  const ending = rest.length > 0 ? [rest.join(""), { pauseMs: 50 }, keys.enter] : [keys.enter];
+  return [first, { pauseMs: singleKeyMs, unlessTaken: true }, ...ending];
 }
 
 /** An old menu or a quoted line can look the same, but then the cursor waits on a line of text below it. */

@@ -1,9 +1,10 @@
 import type { TerminalSize } from "@agentd/protocol";
 import { SerializeAddon } from "@xterm/addon-serialize";
 import { Unicode11Addon } from "@xterm/addon-unicode11";
-import { type IMarker, Terminal } from "@xterm/headless";
+import { Terminal } from "@xterm/headless";
 import { redact } from "../../secrets/redact.ts";
 import type { Screen, TerminalEntry, TerminalSpec } from "../link.ts";
+import { linesOf, Mark, type MarkedText } from "./buffer-text.ts";
 import { FastForward } from "./fast-forward.ts";
 import { Modes } from "./modes.ts";
 import { Queries } from "./queries.ts";
@@ -100,33 +101,30 @@ export class Emulator {
     if (!scrollback) return this.screen().lines.join("\n");
     this.output.catchUp();
     const { normal, active } = this.terminal.buffer;
-    const texts = (active.type === "normal" ? [normal] : [normal, active]).map((buffer) => {
-      const lines: string[] = [];
-      for (let row = 0; row < buffer.length; row++) {
-        const line = buffer.getLine(row);
-        const start = line?.isWrapped ? (lines.pop() ?? "") : "";
-        lines.push(start + (line?.translateToString(true) ?? ""));
-      }
-      return lines
-        .map((line) => line.trimEnd())
-        .join("\n")
-        .trimEnd();
-    });
-    return redact(texts.filter(Boolean).join("\n"), this.secrets);
+    const lines = active.type === "normal" ? linesOf(normal) : [...linesOf(normal), ...linesOf(active)];
+    return redact(lines.join("\n"), this.secrets);
   }
 
-  /** Marks the top of the screen. The result tells, once, how many lines have scrolled off since. */
-  bookmark(): () => number {
+  /** Marks the top of the screen. */
+  mark(): Mark {
     this.output.catchUp();
-    const { buffer } = this.terminal;
-    const top = buffer.normal.baseY;
-    const marker: IMarker | undefined =
-      buffer.active.type === "normal" ? this.terminal.registerMarker(-buffer.normal.cursorY) : undefined;
+    return new Mark(this.terminal);
+  }
+
+  textFrom(mark: Mark): MarkedText {
+    this.output.catchUp();
+    const { lines, lostStart } = mark.text;
+    return { lines: lines.map((line) => redact(line, this.secrets)), lostStart };
+  }
+
+  /** The result tells, once, how many lines have scrolled off the screen since. */
+  bookmark(): () => number {
+    const mark = this.mark();
     return () => {
       this.output.catchUp();
-      const scrolled = buffer.normal.baseY - Math.max(marker?.line ?? top, 0);
-      marker?.dispose();
-      return Math.max(scrolled, 0);
+      const { scrolled } = mark;
+      mark.dispose();
+      return scrolled;
     };
   }
 

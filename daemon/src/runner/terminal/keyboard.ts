@@ -5,6 +5,7 @@ import type { TerminalEntry, TypeRequest } from "../link.ts";
 import type { Emulator } from "./emulator.ts";
 import { holdsCtrlZ } from "./keys.ts";
 import type { Pty } from "./pty.ts";
+import type { Turns } from "./turn-text.ts";
 import type { Watcher } from "./watcher.ts";
 
 const echoWithinMs = 10_000;
@@ -25,6 +26,7 @@ export class Keyboard {
     private readonly pty: Pty,
     private readonly emulator: Emulator,
     private readonly watcher: Watcher,
+    private readonly turns: Turns | undefined,
   ) {}
 
   /** A person's input. */
@@ -46,7 +48,7 @@ export class Keyboard {
   }
 
   private async typeNow(request: TypeRequest): Promise<{ typed: boolean }> {
-    const { id, ifAt } = request;
+    const { id, ifAt, turn } = request;
     const { journal } = this.host;
     if (this.seen.has(id)) return { typed: true };
     this.watcher.settle();
@@ -56,6 +58,7 @@ export class Keyboard {
     this.heldBack = "";
     try {
       journal.append({ type: "typing", id });
+      if (turn) this.turns?.begin(turn);
       const finished = await this.play(request);
       journal.append(finished ? { type: "typed", id } : { type: "typed", id, aborted: true });
     } finally {
@@ -79,6 +82,8 @@ export class Keyboard {
     }
     this.watcher.expectWork();
     let lineBefore = "";
+    const mayBeTaken = steps.some((step) => typeof step !== "string" && step.unlessTaken);
+    const wasTaken = mayBeTaken ? this.watchForReaction() : undefined;
     for (const step of steps) {
       if (typeof step === "string") {
         lineBefore = this.cursorLine();
@@ -89,10 +94,20 @@ export class Keyboard {
         await delay(step.pauseMs);
         // Timers run before reads: let in what the agent printed while this process had no turn on the CPU.
         await new Promise(setImmediate);
+        if (step.unlessTaken && wasTaken?.()) return true;
         if (mustGiveUp()) return false;
       }
     }
     return true;
+  }
+
+  /** The result tells, once, whether the program has done more since than echo a key. */
+  private watchForReaction(): () => boolean {
+    const { changesOfReport } = this.watcher;
+    const { row } = this.emulator.screen().cursor;
+    const scrolled = this.emulator.bookmark();
+    return () =>
+      scrolled() > 0 || this.emulator.screen().cursor.row !== row || this.watcher.changesOfReport > changesOfReport;
   }
 
   private cursorLine(): string {

@@ -6,12 +6,12 @@ import { Emulator } from "./emulator.ts";
 import { Keyboard } from "./keyboard.ts";
 import { Pty } from "./pty.ts";
 import { SequenceJoiner } from "./sequences.ts";
+import { longestKeptText, Turns } from "./turn-text.ts";
 import { Viewers } from "./viewers.ts";
 import { Watcher } from "./watcher.ts";
 
 /** What a shell exits with when it cannot find a command. */
 const notFound = 127;
-const longestWholeText = 1024 * 1024;
 
 void serve<TerminalSpec, TerminalEntry, TerminalRequests>((spec, host) => {
   if (findExecutable(spec.file, spec.env, spec.cwd)) return runTerminal(spec, host);
@@ -26,7 +26,9 @@ function runTerminal(spec: TerminalSpec, host: Host<TerminalEntry>): Program<Ter
 
   const emulator = new Emulator(spec, (answer) => pty.answer(answer));
   const watcher = new Watcher(host.journal, emulator, pty);
-  const keyboard = new Keyboard(host, pty, emulator, watcher);
+  const turns = spec.keepsText ? new Turns(host.journal, emulator) : undefined;
+  if (spec.firstTurn) turns?.begin(spec.firstTurn);
+  const keyboard = new Keyboard(host, pty, emulator, watcher, turns);
   const viewers = new Viewers(emulator, (size) => {
     watcher.expectEcho();
     emulator.resize(size);
@@ -42,7 +44,8 @@ function runTerminal(spec: TerminalSpec, host: Host<TerminalEntry>): Program<Ter
     viewers.show(text);
   });
   pty.onExit((status) => {
-    const wholeText = emulator.text({ scrollback: true }).slice(-longestWholeText);
+    turns?.end();
+    const wholeText = spec.keepsText ? emulator.text({ scrollback: true }).slice(-longestKeptText) : undefined;
     host.exited({ ...status, tail: emulator.text({ scrollback: false }), wholeText });
   });
   host.journal.onPressure((full) => pty.setPaused(full));
@@ -52,6 +55,7 @@ function runTerminal(spec: TerminalSpec, host: Host<TerminalEntry>): Program<Ter
       type: (request) => keyboard.type(request),
       screen: () => watcher.screen(),
       text: (options) => ({ text: emulator.text(options) }),
+      turnText: () => ({ text: turns?.text() }),
       keys({ data }) {
         keyboard.press(data);
         return {};

@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Journal } from "../host/journal.ts";
-import type { ProcessEntry, Screen, TerminalEntry } from "../link.ts";
+import type { ProcessEntry, Screen, StatusReport, TerminalEntry } from "../link.ts";
 import { Draft } from "./draft.ts";
 import type { Emulator, Signal } from "./emulator.ts";
 import { holdsKeys } from "./keys.ts";
@@ -21,6 +22,9 @@ const spinnerFrame = /[\u2800-\u28ff\u25d0-\u25d3\u25f4-\u25f7]/g;
 export class Watcher {
   /** How many `blocked` reports there have been. */
   dialogs = 0;
+  /** How many reports have differed from the one before. */
+  changesOfReport = 0;
+  private lastReport: StatusReport | undefined;
   private readonly draft = new Draft();
   private inputTimer: NodeJS.Timeout | undefined;
   private busy = false;
@@ -82,9 +86,15 @@ export class Watcher {
 
   private sawSignal(signal: Signal): void {
     if (this.isRepeat(signal)) return;
-    if (signal.type === "report" && signal.report.state === "blocked") this.dialogs++;
+    if (signal.type === "report") this.count(signal.report);
     this.record(signal);
     this.recordScreenWithin(afterSignalMs, true);
+  }
+
+  private count(report: StatusReport): void {
+    if (report.state === "blocked") this.dialogs++;
+    if (!isDeepStrictEqual(report, this.lastReport)) this.changesOfReport++;
+    this.lastReport = report;
   }
 
   private isRepeat(signal: Signal): boolean {

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { AgentdError, type WaitingFor } from "@agentd/protocol";
+import { AgentdError, hasCode, type WaitingFor } from "@agentd/protocol";
 import type { Decision } from "../../agents/behaviour.ts";
 import { keys } from "../../agents/common/keys.ts";
 import type { Signals } from "../../agents/signals.ts";
@@ -101,7 +101,14 @@ function noteLeftover(run: TerminalRun): void {
 }
 
 async function type(run: TerminalRun, steps: KeyStep[], ifAt?: number): Promise<boolean> {
-  return (await run.runner.request("type", { id: `keys:${randomUUID()}`, steps, ifAt })).typed;
+  try {
+    return (await run.runner.request("type", { id: `keys:${randomUUID()}`, steps, ifAt })).typed;
+  } catch (error) {
+    if (!hasCode(error, "CONNECTION_LOST")) throw error;
+    // An agent may exit on the first key, and take its runner with it before the last.
+    if ((await run.untilEnded(answerWithinMs)) && run.thread.exit?.code !== undefined) return true;
+    throw error;
+  }
 }
 
 function onlyMoves(steps: KeyStep[]): boolean {

@@ -32,6 +32,8 @@ export class TerminalDriver implements Driver<TerminalMemory, TerminalEntry, Ter
       env: { ...request.env, ...env },
       secrets: secretsIn(request.env, agent),
       size,
+      keepsText: !agent.behaviour.history,
+      firstTurn: carriesPrompt ? promptId : undefined,
     };
     const memory = newMemory(Date.now(), request.mode !== "new", notes);
     if (carriesPrompt && promptId) memory.pending = { id: promptId, carried: true, needsNoTurn: !agent.isBuiltIn };
@@ -47,6 +49,7 @@ export class TerminalDriver implements Driver<TerminalMemory, TerminalEntry, Ter
       if (entry.type === "exited") return;
       if (entry.type === "spawned") handedOver(step, entry.at);
       else if (entry.type === "typing" || entry.type === "typed") noteTyping(step, entry);
+      else if (entry.type === "turnText") step.observe.printed(entry);
       else remember(step.memory, entry);
       reconsider(step, entry.at);
     }
@@ -98,6 +101,7 @@ export class TerminalDriver implements Driver<TerminalMemory, TerminalEntry, Ter
     const { typed } = await run.runner.request("type", {
       id: `${raw ? "raw" : "prompt"}:${id}`,
       steps: [...clearing, ...behaviour.promptKeys(text, signals)],
+      turn: id,
       ifAt: position,
       abortOnDialog: { titles: behaviour.dialogTitles },
     });
@@ -134,7 +138,7 @@ function noteTyping(step: Step<TerminalMemory>, entry: Entry & { type: "typing" 
   if (id === undefined) return;
   if (entry.type === "typing") {
     observe.promptSent(id);
-    memory.pending = { id, needsNoTurn: kind === "raw" };
+    memory.pending = { id, needsNoTurn: kind === "raw", before: memory.signals.screen };
     memory.signals.promptTypedAt = entry.at;
     memory.leftover = undefined;
   } else if (entry.aborted) {

@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from "node:util";
 import type { WaitingFor } from "@agentd/protocol";
 import type { Reading } from "../../agents/signals.ts";
+import type { Screen } from "../../runner/link.ts";
 import type { Step } from "../driver.ts";
 import { readingOf, signalsAt, type TerminalMemory } from "./memory.ts";
 
@@ -132,9 +134,16 @@ function giveUpWaiting(step: TerminalStep): void {
   if (pending.needsNoTurn) {
     observe.promptTaken(pending.id);
     observe.turnEnded("finished");
-  } else if (pending.carried) {
+  } else if (pending.carried || isBackAtInput(pending.before, memory.signals.screen)) {
     observe.promptLost(pending.id, reason);
   } else {
     losePrompt(step, pending.id, reason);
   }
+}
+
+/** Whether the program has printed something and shows the same empty input line again, so that no text is left in it. */
+function isBackAtInput(before: Screen | undefined, now: Screen | undefined): boolean {
+  if (!before || !now || now.cursor.hidden || isDeepStrictEqual(before.lines, now.lines)) return false;
+  const inputLine = before.lines[before.cursor.row];
+  return Boolean(inputLine) && now.lines[now.cursor.row] === inputLine && now.cursor.column === before.cursor.column;
 }

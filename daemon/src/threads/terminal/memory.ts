@@ -1,6 +1,6 @@
 import type { HeldBecause } from "@agentd/protocol";
 import type { Notes, Reading, Signals } from "../../agents/signals.ts";
-import type { Journaled, TerminalEntry } from "../../runner/link.ts";
+import type { Journaled, Screen, TerminalEntry } from "../../runner/link.ts";
 
 /** What is known of one run in a terminal. Times are epoch milliseconds. */
 export interface TerminalMemory {
@@ -30,6 +30,8 @@ export interface PendingPrompt {
   carried?: boolean;
   /** It may rightly begin no turn: a slash command, or an argument of a program that we know nothing of. */
   needsNoTurn?: boolean;
+  /** The screen before it was typed. */
+  before?: Screen;
   /** Absent while it is still being typed. */
   at?: number;
 }
@@ -92,6 +94,7 @@ function rememberReport(
   const { id, state } = report;
   if (id === undefined) {
     signals.report = state === "clear" ? undefined : { ...report, at };
+    if (state === "done") signals.hasReportedDone = true;
     return;
   }
   const others = Object.entries(signals.partReports).filter(([other]) => other !== id);
