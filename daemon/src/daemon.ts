@@ -57,6 +57,7 @@ export class Daemon {
     for (const follow of [keepLifeline, watchDeadlines, watchIdleness]) runs.followEach((run) => follow(services, run));
     await recover(services);
     restarter.start();
+    services.worktrees.start();
     history.start();
     await this.server.listen(this.handlers());
     log.info({ version, socket: paths.socket, threads: runs.all().length }, "Started");

@@ -78,6 +78,36 @@ test("delete also guards a submodule's commits, and a worktree that git cannot r
   await expect(remove(thread)).rejects.toThrow("cannot be checked");
 });
 
+test("delete guards a commit that only the worktree's base held", async () => {
+  const { git, start, remove } = setUp();
+  const lower = await start({ branch: "lower" });
+  git("commit --allow-empty -m stacked", lower.cwd);
+  const upper = await start({ branch: "upper", base: "lower" });
+  await remove(lower);
+  await expect(remove(upper)).rejects.toThrow(/1 unmerged commit:\n {2}\w+ stacked/);
+});
+
+test("a branch that only a remote has is followed, and . finds its thread from the repository", async () => {
+  const { instance, git, start } = setUp();
+  git("clone . ../remote");
+  git("switch -c theirs", join(instance.dir, "remote"));
+  git("commit --allow-empty -m pushed", join(instance.dir, "remote"));
+  git("remote add -f origin ../remote");
+  const { key, cwd } = await start({ branch: "theirs" });
+  expect([git("log -1 --format=%s", cwd), git("rev-parse --abbrev-ref @{u}", cwd)]).toEqual([
+    "pushed",
+    "origin/theirs",
+  ]);
+  expect((await instance.json(["show", "."])).key).toBe(key);
+});
+
+test("a worktree whose set-up the daemon did not outlive is cleared away, so that the start can be repeated", async () => {
+  const setup = 'test -e "$HOME/once" || { touch "$HOME/once"; kill -9 $PPID; }';
+  const { start } = setUp({ worktree: { setup } });
+  await expect(start({ branch: "again" })).rejects.toMatchObject({ code: "CONNECTION_LOST" });
+  expect(await start({ branch: "again" })).toMatchObject({ branch: "again", cwd: expect.stringMatching(/again$/) });
+});
+
 test("delete leaves a checkout or branch that agentd did not make", async () => {
   const { instance, git, start, remove } = setUp();
   git("worktree add ../own -b own");

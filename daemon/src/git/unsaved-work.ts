@@ -6,8 +6,10 @@ import { Git } from "./git.ts";
 
 const mostListed = 10;
 
+export type Place = Pick<Worktree, "path" | "repository">;
+
 /** What removing a worktree, and `branch` with it if given, would lose: one paragraph for each kind. */
-export async function unsavedWork(worktree: Worktree, branch: string | undefined, env: Env): Promise<string[]> {
+export async function unsavedWork(worktree: Place, branch: string | undefined, env: Env): Promise<string[]> {
   const repository = new Git(worktree.repository, env);
   // A worktree that has lost its .git must not be taken for part of a repository further up.
   const confined = { ...env, GIT_CEILING_DIRECTORIES: dirname(worktree.path) };
@@ -22,10 +24,11 @@ export async function unsavedWork(worktree: Worktree, branch: string | undefined
     "--no-show-signature",
     "--format=%h %s",
     "--ignore-missing",
-    worktree.base,
     ...tips.filter((tip) => typeof tip === "string"),
     "--not",
-    worktree.base,
+    // Not the base, which by now only this worktree may hold.
+    "HEAD",
+    "--tags",
     // A branch that has only been pushed is not merged yet.
     ...(branch ? [`--exclude=${branch}`, "--branches", `--exclude=*/${branch}`] : ["--branches"]),
     "--remotes",

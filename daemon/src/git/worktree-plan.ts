@@ -22,6 +22,8 @@ export interface WorktreePlan {
   /** The commit that the worktree starts at. */
   base: string;
   branchExists: boolean;
+  /** The remote branch that a new one of the same name is to follow. */
+  upstream?: string;
 }
 
 /** Works out what a request means, and changes nothing. Throws for one that cannot be met. */
@@ -32,7 +34,8 @@ export async function planWorktree({ cwd, branch, base, env }: WorktreeRequest):
   if (tip && base !== undefined) {
     throw refusal(`The branch "${branch}" exists already. Leave out --base to use it, or choose a new name.`);
   }
-  const commit = tip ?? (await git.commitOf(base ?? "HEAD"));
+  const upstream = branch && !tip && base === undefined ? await onlyRemoteBranch(git, branch) : undefined;
+  const commit = tip ?? (await git.commitOf(base ?? upstream ?? "HEAD"));
   if (!commit) {
     throw refusal(
       base === undefined
@@ -41,10 +44,10 @@ export async function planWorktree({ cwd, branch, base, env }: WorktreeRequest):
     );
   }
   const prefix = await git.run("rev-parse", "--show-prefix");
-  return { git, repository, prefix, base: commit, branchExists: tip !== undefined };
+  return { git, repository, prefix, base: commit, branchExists: tip !== undefined, upstream };
 }
 
-async function mainCheckout(git: Git): Promise<string> {
+export async function mainCheckout(git: Git): Promise<string> {
   try {
     const folder = resolve(realpathSync(git.cwd), await git.run("rev-parse", "--git-common-dir"));
     return basename(folder) === ".git" ? dirname(folder) : folder;
@@ -63,6 +66,13 @@ async function tipOfUsableBranch(git: Git, branch: string): Promise<string | und
   const place = tip && (await git.run("for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`));
   if (place) throw refusal(`The branch "${branch}" is checked out at ${place}. Work there, or choose another name.`);
   return tip;
+}
+
+/** As `git switch` guesses. */
+async function onlyRemoteBranch(git: Git, branch: string): Promise<string | undefined> {
+  const [ref, ...others] = await git.lines("for-each-ref", "--format=%(refname)", `refs/remotes/*/${branch}`);
+  if (others.length === 0) return ref;
+  throw refusal(`Several remotes have a branch "${branch}". Choose one with --base.`);
 }
 
 function refusal(message: string): AgentdError {

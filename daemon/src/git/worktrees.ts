@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
-import { AgentdError, hasCode, type Warning, type Worktree } from "@agentd/protocol";
+import { AgentdError, hasCode, messageOf, type Warning, type Worktree } from "@agentd/protocol";
 import pLimit from "p-limit";
 import type { Env } from "../agents/behaviour.ts";
 import { shell } from "../agents/definitions/templates.ts";
@@ -9,8 +9,8 @@ import type { Services } from "../services.ts";
 import { runBounded } from "../util/run-bounded.ts";
 import { timestampBranch, unusedBranch } from "./branch-names.ts";
 import { Git, withoutGitLocation } from "./git.ts";
-import { unsavedWork } from "./unsaved-work.ts";
-import { planWorktree, type WorktreeRequest } from "./worktree-plan.ts";
+import { type Place, unsavedWork } from "./unsaved-work.ts";
+import { mainCheckout, planWorktree, type WorktreeRequest } from "./worktree-plan.ts";
 
 export interface NewWorktree {
   /** The directory in the worktree that corresponds to the request's. */
@@ -24,11 +24,26 @@ export interface NewWorktree {
 export class Worktrees {
   /** git fails, and does not wait, when another git holds one of its locks. */
   private readonly oneAtATime = pLimit(1);
+  private swept: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly deps: Pick<Services, "paths" | "db" | "settings" | "environments" | "keys">) {}
+  constructor(private readonly deps: Pick<Services, "paths" | "db" | "log" | "settings" | "environments" | "keys">) {}
+
+  /** Removes the worktrees that an earlier daemon was still setting up, which no thread has come to own. */
+  start(): void {
+    const { db, log, environments } = this.deps;
+    const abandoned = db.all<{ path: string }>(
+      "SELECT path FROM worktrees WHERE NOT EXISTS (SELECT 1 FROM threads WHERE cwd = path OR cwd BETWEEN path || '/' AND path || '0')",
+    );
+    const sweep = async (path: string): Promise<void> =>
+      this.remove({ path, repository: await mainCheckout(new Git(path, environments.from())) }, {});
+    this.swept = Promise.all(
+      abandoned.map(({ path }) => sweep(path).catch((error) => log.warn(`${path} has no thread: ${messageOf(error)}`))),
+    );
+  }
 
   /** Throws what `create` would, before anything slow is done. */
   async check(request: WorktreeRequest): Promise<void> {
+    await this.swept;
     await planWorktree(request);
   }
 
@@ -38,7 +53,7 @@ export class Worktrees {
   }
 
   /** Throws WORK_WOULD_BE_LOST, with a list of it. */
-  async assertRemovable(worktree: Worktree): Promise<void> {
+  async assertRemovable(worktree: Place): Promise<void> {
     const record = this.record(worktree);
     if (!record || (!existsSync(worktree.path) && !existsSync(worktree.repository))) return;
     const losses = await unsavedWork(worktree, record.ownBranch, this.deps.environments.from()).catch((error) => {
@@ -53,7 +68,7 @@ export class Worktrees {
   }
 
   /** Removes the worktree, and its branch if that was made with it. Does nothing to one that agentd did not make. */
-  async remove(worktree: Worktree, { force = false }: { force?: boolean }): Promise<void> {
+  async remove(worktree: Place, { force = false }: { force?: boolean }): Promise<void> {
     const record = this.record(worktree);
     if (!record) return;
     if (!force) await this.assertRemovable(worktree);
@@ -62,12 +77,17 @@ export class Worktrees {
   }
 
   private async add(request: WorktreeRequest): Promise<Omit<NewWorktree, "warnings">> {
-    const { git, repository, prefix, base, branchExists } = await planWorktree(request);
+    const { git, repository, prefix, base, branchExists, upstream } = await planWorktree(request);
     const branch = request.branch ?? unusedBranch(timestampBranch(), await git.branches());
     const worktree = { path: this.unusedPath(repository, branch), repository, base };
     const { path } = worktree;
     try {
-      await git.run("worktree", "add", "--quiet", ...(branchExists ? [path, branch] : ["-b", branch, path, base]));
+      await git.run(
+        "worktree",
+        "add",
+        "--quiet",
+        ...(branchExists ? [path, branch] : ["-b", branch, path, upstream ?? base]),
+      );
       this.deps.db.run("REPLACE INTO worktrees VALUES (?, ?, ?)", path, branch, Number(!branchExists));
     } catch (error) {
       // A failing post-checkout hook leaves a whole worktree behind.
@@ -113,7 +133,7 @@ export class Worktrees {
   }
 }
 
-async function discard({ path, repository }: Worktree, branch: string | undefined, env: Env): Promise<void> {
+async function discard({ path, repository }: Place, branch: string | undefined, env: Env): Promise<void> {
   const git = new Git(repository, env);
   // Forced twice, git also removes a locked worktree. It fails for one that it no longer knows.
   await git.ask("worktree", "remove", "--force", "--force", path);

@@ -83,11 +83,15 @@ export class Naming {
     };
   }
 
-  private async ask(agent: RegisteredAgent, request: NamingRequest, branches: string[]): Promise<Names> {
+  private async ask(agent: RegisteredAgent, request: NamingRequest, branches: string[]): Promise<Named> {
     const { keys } = this.deps;
     const { stdout, stderr, failure } = await this.run(agent, question(request.prompt, branches), request);
     const names = failure ? undefined : readAnswer(keys.redact(stdout));
     if (names && (names.title || !request.wantsTitle) && (names.branch || !request.wantsBranch)) return names;
+    if (names && request.wantsTitle && request.wantsBranch) {
+      const message = `${agent.definition.name} gave no usable ${names.title ? "branch name" : "title"}.`;
+      return { ...names, warning: { code: "METADATA_FAILED", message } };
+    }
     const said = lastWords(keys.redact((failure && stderr.trim()) || stdout));
     const what = `Asked for a name, ${agent.definition.name} ${failure ?? "gave no usable answer"}`;
     throw new AgentdError("AGENT_FAILED", said ? `${what}: ${said}` : `${what}.`);
