@@ -30,6 +30,10 @@ export async function attachThread(cli: Cli, start: Thread, warnings: Warning[] 
 /** Stays with a thread across `/clear` and changes of transport, until the user detaches or it ends. */
 export async function followAttached(cli: Cli, start: Thread): Promise<{ outcome: AttachOutcome; thread: Thread }> {
   const client = await cli.client();
+  if (start.key === cli.env.AGENTD_THREAD && start.transport === "terminal") {
+    const message = `${shortKey(start.key)} cannot be attached from inside itself. Use another terminal, or unset AGENTD_THREAD if this is one.`;
+    throw new AgentdError("UNSUPPORTED", message);
+  }
   for (let thread = start; ; await delay(betweenAttachmentsMs)) {
     const outcome = await (thread.transport === "acp" ? attachView(cli, thread) : attachTerminal(client, thread.key));
     // Detaching works without the daemon.
@@ -59,5 +63,6 @@ async function noticesLeadingTo(cli: Cli, key: string, seq: number): Promise<War
 
 async function pauseToRead(cli: Cli, warnings: Warning[]): Promise<void> {
   cli.warn(warnings);
-  if (warnings.length > 0) await delay(readingTimeMs);
+  // That one comes with every thread of such an agent.
+  if (warnings.some(({ code }) => code !== "HEADLESS_MODE_UNAVAILABLE")) await delay(readingTimeMs);
 }

@@ -37,7 +37,10 @@ export async function launch(
   const text = await readPrompt(input.prompt, input.file);
   if (input.wait && text === undefined) throw usageError('--wait needs a prompt. "agentctl wait" waits without one.');
   const signal = deadline(input.timeout);
-  const { thread, prompt, warnings } = await withSpinner("Starting", request({ ...launching(cli), prompt: text }));
+  const goesOn = (): void => cli.note('The thread may still start. "agentctl list" will show it.');
+  process.prependListener("SIGINT", goesOn);
+  const started = request({ ...launching(cli), prompt: text }).finally(() => process.off("SIGINT", goesOn));
+  const { thread, prompt, warnings } = await withSpinner("Starting", started);
   if (cli.interactive && !input.detach && !input.wait) {
     const { attachThread } = await import("./attach.ts");
     return attachThread(cli, thread, warnings);
