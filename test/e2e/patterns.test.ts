@@ -131,3 +131,13 @@ test("a reply is what its own turn printed, also without an echo or a report of 
   expect(await reply("3000")).toMatch(/^\[… the start has scrolled.*\n9\d\d\n.*\n3000$/s);
   expect(await reply("4")).toBe("1\n2\n3\n4");
 });
+
+test.each([0, 3, 5])("a question is seen where the terminal wraps it after %i characters", async (fitting) => {
+  const activityPatterns = { askingPatterns: ["Go on?"], readyPatterns: ["> "] };
+  const agents = [{ id: "wide", commandTemplate: "printf %s {{prompt}}; read -r _", activityPatterns }];
+  const instance = createInstance({ agents });
+  const prompt = `${"x".repeat(40 - fitting)}Go on? > `;
+  const { key } = await instance.start({ agent: "wide", prompt, size: { columns: 40, rows: 10 } });
+  const { waitingFor } = await instance.until(key, ({ state }) => state === "waiting" || state === "idle");
+  expect(waitingFor.summary).toBe(prompt.trim());
+});

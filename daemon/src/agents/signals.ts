@@ -25,6 +25,8 @@ export interface Signals {
   draftLength: number;
   /** When a person last pressed a key. */
   inputAt?: number;
+  /** When agentd last typed anything else, such as an answer. */
+  answeredAt?: number;
   /** When agentd last typed a prompt. */
   promptTypedAt?: number;
   /** Whatever the agent's `watch` has noted. */

@@ -49,6 +49,8 @@ export interface ExitEntry {
   failure?: string;
   /** The runner died without a word: under the daemon's eyes, or with the machine or while nobody watched. */
   lost?: "runner" | "reboot";
+  /** Ctrl-C was the last key, and a moment before. */
+  afterCtrlC?: boolean;
   /** The last screen, or the tail of stderr. */
   tail: string;
   /** A terminal's last screen together with what had scrolled off it. */
@@ -69,6 +71,8 @@ export interface StatusReport {
 export interface Screen {
   /** The visible rows, without trailing blanks. */
   lines: string[];
+  /** By row, for those that the terminal wrapped onto the next: the blanks that they ended with. */
+  wraps?: Record<number, string>;
   cursor: { row: number; column: number; hidden?: boolean };
   bracketedPaste: boolean;
   /** Whether the program has asked for mouse clicks. */

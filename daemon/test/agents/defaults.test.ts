@@ -96,6 +96,14 @@ describe("patterns", () => {
     expect(terminal.draw("Do you want it?\n> y\nDo you want it?\n> ▮").activity).toBe("waiting");
   });
 
+  test("a question that was answered without an echo is over once the program goes on", () => {
+    const terminal = new Terminal(terminalDefaults, definition);
+    terminal.draw("Do you want it? ▮");
+    expect(terminal.draw("Do you want it?\n(a hint)▮").activity).toBe("waiting");
+    terminal.change((answeredAt) => ({ answeredAt }));
+    expect(terminal.draw("Do you want it?\nTesting▮").activity).toBe("working");
+  });
+
   test("what a resumed program prints first is no turn", () => {
     const terminal = new Terminal(terminalDefaults, definition);
     terminal.signals.resumed = true;

@@ -1,15 +1,18 @@
 import type { AgentDefinition } from "@agentd/protocol";
 import type { Screen } from "../../runner/link.ts";
 import type { Json, Reading, Signals } from "../signals.ts";
-import { lastLines, oneLine, unboxed } from "./screen.ts";
+import { lastLines, oneLine, unboxed, unwrapped } from "./screen.ts";
 
 const linesSearched = 5;
 /** How long a program may print nothing at all before it counts as started. */
 const silentStartMs = 2000;
 
+type Asked = { question: string; at: number };
+
 /** The state of a program that sends no reports: from its output, and once that is quiet, from its patterns. */
 export function readPatterns(signals: Signals, definition: AgentDefinition): Reading {
-  const { screen, quiet, now, startedAt, previous } = signals;
+  const { quiet, now, startedAt, previous } = signals;
+  const screen = signals.screen && unwrapped(signals.screen);
   const memo = previous?.memo;
   if (!quiet) return { ...busy(signals, "output"), memo };
   if (!screen && now < startedAt + silentStartMs) {
@@ -20,11 +23,12 @@ export function readPatterns(signals: Signals, definition: AgentDefinition): Rea
   const asking = lastMatch(lines, usable(definition.activityPatterns?.askingPatterns));
   const ready = readyPatterns(definition);
   const question = lines.slice(asking).join("\n").trimEnd();
-  if (asking >= 0 && !wasAnswered(question, memo, ready)) {
+  const earlier = askedEarlier(question, memo);
+  if (asking >= 0 && !(earlier && wasAnswered(question, earlier, signals, ready))) {
     const summary = oneLine(unboxed(lines[asking] ?? ""));
-    const isSame = previous?.activity === "waiting" && typeof memo === "string" && question.startsWith(memo);
+    const isSame = previous?.activity === "waiting" && earlier !== undefined;
     const waitingFor = { kind: "question", summary: isSame ? previous.waitingFor?.summary : summary } as const;
-    return { activity: "waiting", source: "screen", waitingFor, memo: isSame ? memo : question };
+    return { activity: "waiting", source: "screen", waitingFor, memo: isSame ? memo : { question, at: now } };
   }
 
   if (ready.length > 0 && !(screen && showsPrompt(screen, ready))) return { ...busy(signals, "screen"), memo };
@@ -53,18 +57,23 @@ function showsPrompt(screen: Screen, patterns: string[]): boolean {
   return patterns.some((pattern) => lines.at(-1)?.endsWith(pattern.trimEnd()));
 }
 
+/** The question as it was first seen, if this one goes on from that. */
+function askedEarlier(question: string, memo: Json): Asked | undefined {
+  const asked = memo as Asked | undefined;
+  return asked && question.startsWith(asked.question) ? asked : undefined;
+}
+
 /** A question that is still in view is over once more lines follow it, after an answer or with a prompt among them. */
-function wasAnswered(question: string, asFirstSeen: Json, ready: string[]): boolean {
-  if (typeof asFirstSeen !== "string" || !question.startsWith(asFirstSeen)) return false;
-  const [answer = "", ...below] = question.slice(asFirstSeen.length).split("\n");
-  return (
-    below.length > 0 &&
-    (answer.trim() !== "" ||
-      lastMatch(
-        below.map((line) => `${line} `),
-        ready,
-      ) >= 0)
-  );
+function wasAnswered(
+  question: string,
+  asked: Asked,
+  { inputAt = 0, answeredAt = 0 }: Signals,
+  ready: string[],
+): boolean {
+  const [echo = "", ...below] = question.slice(asked.question.length).split("\n");
+  const gotAnswer = echo.trim() !== "" || Math.max(inputAt, answeredAt) > asked.at;
+  const endsInPrompt = below.some((line) => ready.some((pattern) => `${line} `.includes(pattern)));
+  return below.length > 0 && (gotAnswer || endsInPrompt);
 }
 
 function lastMatch(lines: string[], patterns: string[]): number {

@@ -6,6 +6,20 @@ export function lastLines({ lines, cursor }: Screen, count: number): string[] {
   return padded.filter((line) => line.trim() !== "").slice(-count);
 }
 
+/** The screen as if it were wide enough for every line that the terminal wrapped. */
+export function unwrapped(screen: Screen): Screen {
+  const { wraps = {} } = screen;
+  const lines: string[] = [];
+  let { cursor } = screen;
+  for (let row = 0; row < Math.max(screen.lines.length, screen.cursor.row + 1); row++) {
+    const start = wraps[row - 1] === undefined ? "" : `${lines.pop()}${wraps[row - 1]}`;
+    if (row === screen.cursor.row) cursor = { ...cursor, row: lines.length, column: start.length + cursor.column };
+    lines.push(start + (screen.lines[row] ?? ""));
+  }
+  while (lines.at(-1) === "") lines.pop();
+  return { ...screen, lines: lines.map((line) => line.trimEnd()), cursor, wraps: undefined };
+}
+
 /** Whether one of the texts is on the screen, also if it wraps there. `within` counts lines from the bottom. */
 export function shows(screen: Screen | undefined, texts: string | string[], within = Infinity): boolean {
   if (!screen) return false;

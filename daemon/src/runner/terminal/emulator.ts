@@ -87,13 +87,18 @@ export class Emulator {
   screen(): Omit<Screen, "childInForeground"> {
     this.output.catchUp();
     const buffer = this.terminal.buffer.active;
-    const lines = Array.from({ length: this.terminal.rows }, (_, row) =>
-      redact(buffer.getLine(buffer.baseY + row)?.translateToString(true) ?? "", this.secrets).trimEnd(),
-    );
+    let wraps: Screen["wraps"];
+    const lines = Array.from({ length: this.terminal.rows }, (_, row) => {
+      const text = redact(buffer.getLine(buffer.baseY + row)?.translateToString(true) ?? "", this.secrets);
+      const line = text.trimEnd();
+      const goesOn = row + 1 < this.terminal.rows && buffer.getLine(buffer.baseY + row + 1)?.isWrapped;
+      if (goesOn) wraps = { ...wraps, [row]: text.slice(line.length) };
+      return line;
+    });
     while (lines.at(-1) === "") lines.pop();
     const cursor = { row: buffer.cursorY, column: buffer.cursorX, hidden: !this.modes.isSet(25) || undefined };
     const mouse = this.terminal.modes.mouseTrackingMode !== "none" || undefined;
-    return { lines, cursor, bracketedPaste: this.bracketedPaste, mouse };
+    return { lines, wraps, cursor, bracketedPaste: this.bracketedPaste, mouse };
   }
 
   /** With the scrollback it is a record to read or search, so lines that the terminal wrapped are whole again. */

@@ -135,8 +135,9 @@ function handedOver({ memory, observe }: Step<TerminalMemory>, at: number): void
 function noteTyping(step: Step<TerminalMemory>, entry: Entry & { type: "typing" | "typed" }): void {
   const { memory, observe } = step;
   const [, kind, id] = /^(prompt|raw):(.*)$/s.exec(entry.id) ?? [];
-  if (id === undefined) return;
-  if (entry.type === "typing") {
+  if (id === undefined) {
+    memory.signals.answeredAt = entry.at;
+  } else if (entry.type === "typing") {
     observe.promptSent(id);
     memory.pending = { id, needsNoTurn: kind === "raw", before: memory.signals.screen };
     memory.signals.promptTypedAt = entry.at;
