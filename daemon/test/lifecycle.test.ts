@@ -55,6 +55,7 @@ describe("the exit policy", () => {
   test.each([
     ["a crash", {}, { action: "restart", attempt: 1, mayRerun: false }],
     ["an early crash", { exitedAt: 9999 }, { action: "restart", mayRerun: true }],
+    ["a crash soon after a continue", { exitedAt: 1, run: { reopened: true } }, { action: "restart", mayRerun: false }],
     ["a late crash under rerun", { restart: "rerun" }, { action: "restart", mayRerun: true }],
     ["the fourth crash", { restarts: 3 }, { action: "fail" }],
     ["a crash after ten good minutes", { restarts: 3, exitedAt: 10 * minute }, { action: "restart", attempt: 1 }],

@@ -98,3 +98,22 @@ describe("a template", () => {
     );
   });
 });
+
+test.each([
+  ["agent -x # note", "exec agent -x # note"],
+  ["cd sub && A=1 agent;", "cd sub && A=1 exec agent;"],
+  ["export A=1\nprepare\nagent 2>&1", "export A=1\nprepare\nexec agent 2>&1"],
+  ["cd sub && \\\n  A=1 agent", "cd sub && \\\n  A=1 exec agent"],
+  ...[
+    "agent | tee log",
+    "server & agent",
+    "agent &",
+    "trap tidy EXIT; agent",
+    ". ./functions && agent",
+    "agent () { :; }; agent",
+    "cat <<END\nagent\nEND",
+    "while true; do agent; done",
+  ].map((template) => [template, template]),
+])("runs %j as %j", (template, script) => {
+  expect(templateCommand(template, {}).args[1]).toBe(script);
+});

@@ -117,6 +117,21 @@ test.each([
   expect(scriptedRecord(instance, "launch")).toHaveLength(1);
 });
 
+test("an agent that exits with 1 on Ctrl-C is not restarted, and one that shrugs it off is, after a later crash", async () => {
+  const agents = [{ id: "script", commandTemplate: "cd {{cwd}} && LEVEL=1 sh -c {{prompt}}" }];
+  const instance = createInstance({ agents, config: { restart: { backoff: "1h" } } });
+  const exitAfter = async (onInterrupt, ...keys) => {
+    const prompt = `trap '${onInterrupt}' INT; echo "$$ $LEVEL"; until read -r _; do :; done; exit 9`;
+    const { key } = await instance.start({ agent: "script", prompt });
+    const { pid } = await instance.until(key, "idle");
+    expect((await instance.call("terminal/screen", { thread: key })).text).toBe(`${pid} 1`);
+    for (const data of keys) await instance.call("terminal/keys", { thread: key, data });
+    return instance.until(key, (thread) => thread.exit);
+  };
+  expect(await exitAfter("exit 1", "\x03")).toMatchObject({ stopReason: "exited", exit: { code: 1 } });
+  expect(await exitAfter(":", "\x03", "\r")).toMatchObject({ state: "restarting", exit: { code: 9 } });
+});
+
 describe("without its daemon", () => {
   test("an agent goes on, and what happened meanwhile is published afterwards without a gap", async () => {
     const instance = withAgent();

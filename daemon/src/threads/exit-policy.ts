@@ -52,13 +52,14 @@ export function judgeExit(facts: ExitFacts): Verdict {
   const ranMs = exitedAt - run.startedAt;
   const attempt = ranMs >= healthyAfterMs ? 1 : facts.restarts + 1;
   if (attempt > mostRestarts) return giveUp(`it had been restarted ${mostRestarts} times`);
-  return { action: "restart", attempt, mayRerun: facts.restart === "rerun" || ranMs < rerunWithinMs };
+  const hasBarelyBegun = !run.reopened && ranMs < rerunWithinMs;
+  return { action: "restart", attempt, mayRerun: facts.restart === "rerun" || hasBarelyBegun };
 }
 
-/** A clean exit, or Ctrl-C. */
-export function isVoluntary({ code, signal, failure }: ExitFacts["exit"]): boolean {
+/** A clean exit, or Ctrl-C, on which many programs exit with 1. */
+export function isVoluntary({ code, signal, failure, afterCtrlC }: ExitFacts["exit"]): boolean {
   if (failure) return false;
-  return signal ? signal === "SIGINT" : code === 0 || code === 130;
+  return signal ? signal === "SIGINT" : code === 0 || code === 130 || afterCtrlC === true;
 }
 
 export function describeExit({ code, signal, failure }: ExitFacts["exit"]): string {

@@ -54,7 +54,8 @@ export async function planLaunch(
   if (leeway.mayContinue && continues && !shared) return "continue";
   if (leeway.mayRerun && !agent.isBuiltIn) return "rerun";
 
-  if (resumesById(thread, agent)) throw refusal(`${name} never gave the id of its conversation`);
+  const hint = agent.isBuiltIn ? "" : " (its commandTemplate needs {{id}} for that)";
+  if (resumesById(thread, agent)) throw refusal(`${name} never gave the id of its conversation${hint}`);
   if (!continues) throw refusal(`${name} has no resume or continue template`);
   throw refusal(
     shared

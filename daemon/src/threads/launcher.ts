@@ -124,6 +124,7 @@ export class Launcher {
       boot: processTable.boot(),
       startedAt: now,
       touchedAt: now,
+      reopened: launch.request.mode !== "new",
       carriedPrompt,
       rollBackTo: order.rollBackTo,
     };

@@ -20,6 +20,8 @@ export interface RunRecord {
   boot: string;
   startedAt: number;
   touchedAt: number;
+  /** It resumed or continued a conversation. */
+  reopened?: boolean;
   /** When the agent first showed a state. */
   readyAt?: number;
   /** The prompt that travelled with the command. */

@@ -71,25 +71,40 @@ function endOfHereDocument(script: string, from: number, delimiter: string): num
   return script.length;
 }
 
-/** The words of each command of the outermost line, as written. Comments are left out. */
-export function commandsOf(script: string): string[][] {
-  const commands: string[][] = [[]];
-  let word = "";
-  const endWord = (): void => {
-    if (word) commands.at(-1)?.push(word);
-    word = "";
-  };
-  scan(script).forEach(({ context, outermost }, at) => {
-    const char = script.charAt(at);
-    if (context === "comment") return;
-    if (outermost && /[;&|\n]/.test(char) && !/[<>]$/.test(word)) {
-      endWord();
-      commands.push([]);
-    } else if (outermost && /\s/.test(char)) endWord();
-    else word += char;
+export interface SimpleCommand {
+  /** As written. */
+  words: { text: string; offset: number }[];
+  /** The operators and line breaks after it. */
+  ending: string;
+}
+
+/** The commands of the outermost line. Comments are left out. */
+export function commandsOf(script: string): SimpleCommand[] {
+  const commands: SimpleCommand[] = [];
+  let word: SimpleCommand["words"][number] | undefined;
+  scan(script).forEach(({ context, outermost }, offset) => {
+    const char = script.charAt(offset);
+    const command = commands.at(-1);
+    const continuesLine = context === "escaped" && (char === "\n" || script.startsWith("\\\n", offset));
+    if (context === "comment" || continuesLine) return;
+    if (outermost && /[;&|\n]/.test(char) && !/[<>]$/.test(word?.text ?? "")) {
+      word = undefined;
+      if (command) command.ending += char;
+    } else if (outermost && /\s/.test(char)) {
+      word = undefined;
+    } else if (word) {
+      word.text += char;
+    } else {
+      word = { text: char, offset };
+      if (command?.ending === "") command.words.push(word);
+      else commands.push({ words: [word], ending: "" });
+    }
   });
-  endWord();
   return commands;
+}
+
+export function wordsOf(command: SimpleCommand | undefined): string[] {
+  return command?.words.map(({ text }) => text) ?? [];
 }
 
 const shellWords = new Set(

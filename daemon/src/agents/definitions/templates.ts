@@ -1,6 +1,6 @@
 import { AgentdError, type Environment, limits } from "@agentd/protocol";
 import type { Command } from "../behaviour.ts";
-import { type Context, commandsOf, isAssignment, isShellWord, type Position, scan } from "./shell-syntax.ts";
+import { type Context, commandsOf, isAssignment, isShellWord, type Position, scan, wordsOf } from "./shell-syntax.ts";
 
 export const shell = "/bin/sh";
 
@@ -81,10 +81,7 @@ function withArguments(template: string): string {
   if ([...template.matchAll(/\$\{?@/g)].some(expands)) return template;
 
   const extended = `${template} "$@"`;
-  const [program = "", ...rest] =
-    commandsOf(extended)
-      .at(-1)
-      ?.filter((word) => !isAssignment(word)) ?? [];
+  const [program = "", ...rest] = wordsOf(commandsOf(extended).at(-1)).filter((word) => !isAssignment(word));
   const endsCompound = /^(done|fi|esac|\}|\(.*)$/s.test(program);
   // After a `;` or a bare `exec`, the first argument would be run as a program.
   const hasProgram = rest.length > (program === "exec" ? 1 : 0);
@@ -95,17 +92,24 @@ function withArguments(template: string): string {
   );
 }
 
-/** A lone command replaces the shell, so that the thread's pid, exit status and signals are the agent's own. */
+/**
+ * The last command replaces the shell, so that the thread's pid, exit status and signals are the agent's own.
+ * Not where the shell may have more to do, or may know that command as a function.
+ */
 function withExec(script: string): string {
-  const [words = [], ...others] = commandsOf(script);
-  const [program = "exec"] = words;
-  const isLone = others.length === 0 && !isAssignment(program) && !isShellWord(program);
-  return isLone ? `exec ${script}` : script;
+  const commands = commandsOf(script);
+  const programs = commands.map(({ words }) => words.find(({ text }) => !isAssignment(text)));
+  const last = programs.pop();
+  const runsInTurn = commands.every(({ ending }) => /^(&&|;)?\n*$/.test(ending));
+  const onlyPrepares = programs.every((word) => !word || /^(cd|export)$/.test(word.text) || !isShellWord(word.text));
+  const hidesMore = programs.length > 0 && /<<|\(\s*\)/.test(script);
+  if (!last || isShellWord(last.text) || !runsInTurn || !onlyPrepares || hidesMore) return script;
+  return `${script.slice(0, last.offset)}exec ${script.slice(last.offset)}`;
 }
 
 /** The program that a template begins with. Where only running it would tell, that is the shell. */
 export function programOf(template: string, env: Environment): string {
-  const [words = []] = commandsOf(template.trim());
+  const words = wordsOf(commandsOf(template)[0]);
   const word = words.find((word) => word !== "exec" && (!isAssignment(word) || word.startsWith("PATH=")));
   if (!word || isShellWord(word) || isAssignment(word)) return shell;
   const name = word.replace(/^~(?=\/)/, () => env.HOME ?? "~").replace(/^(['"])(.*)\1$/, "$2");

@@ -3,13 +3,15 @@ import { limits } from "@agentd/protocol";
 import type { Host } from "../host/host.ts";
 import type { TerminalEntry, TypeRequest } from "../link.ts";
 import type { Emulator } from "./emulator.ts";
-import { holdsCtrlZ } from "./keys.ts";
+import { holdsCtrlZ, lastKeyIn } from "./keys.ts";
 import type { Pty } from "./pty.ts";
 import type { Turns } from "./turn-text.ts";
 import type { Watcher } from "./watcher.ts";
 
 const echoWithinMs = 10_000;
 const lookEveryMs = 10;
+/** How long a program may take to quit on Ctrl-C. */
+const quitsWithinMs = 2000;
 const idsRemembered = 2 * limits.queuedPrompts;
 /** A terminal drops what its program never reads, and so does this. */
 const mostUnread = limits.messageBytes;
@@ -20,6 +22,8 @@ export class Keyboard {
   private lastRequest: Promise<unknown> = Promise.resolve();
   /** A person's keys while agentd types. Undefined at other times. */
   private heldBack: string | undefined;
+  /** Set while that is the latest key. */
+  private ctrlCAt: number | undefined;
 
   constructor(
     private readonly host: Host<TerminalEntry>,
@@ -29,11 +33,15 @@ export class Keyboard {
     private readonly turns: Turns | undefined,
   ) {}
 
+  get justPressedCtrlC(): boolean {
+    return this.ctrlCAt !== undefined && performance.now() - this.ctrlCAt < quitsWithinMs;
+  }
+
   /** A person's input. */
   press(data: string): void {
     if (this.pty.backlog + (this.heldBack?.length ?? 0) > mostUnread) return;
     if (this.heldBack === undefined) {
-      this.pty.write(data);
+      this.write(data);
       this.watcher.sawInput(data);
       if (holdsCtrlZ(data)) this.pty.undoSuspension();
     } else {
@@ -87,7 +95,7 @@ export class Keyboard {
     for (const step of steps) {
       if (typeof step === "string") {
         lineBefore = this.cursorLine();
-        this.pty.write(step);
+        this.write(step);
         await this.pty.written();
       } else {
         if (step.afterEcho) await waitUntil(() => this.cursorLine() !== lineBefore || mustGiveUp());
@@ -108,6 +116,12 @@ export class Keyboard {
     const scrolled = this.emulator.bookmark();
     return () =>
       scrolled() > 0 || this.emulator.screen().cursor.row !== row || this.watcher.changesOfReport > changesOfReport;
+  }
+
+  private write(data: string): void {
+    this.pty.write(data);
+    const key = lastKeyIn(data);
+    if (key) this.ctrlCAt = key === "\x03" ? performance.now() : undefined;
   }
 
   private cursorLine(): string {

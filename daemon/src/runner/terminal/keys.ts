@@ -14,6 +14,13 @@ export function holdsCtrlZ(input: string): boolean {
   return sequencesIn(input).some((sequence) => legacyKey(sequence) === "\x1a");
 }
 
+/** As a plain terminal would send it. */
+export function lastKeyIn(input: string): string | undefined {
+  return sequencesIn(input)
+    .map(legacyKey)
+    .findLast((key) => key !== "" && !isReport(key));
+}
+
 /** Splits a terminal's input into runs of text, control characters and escape sequences. */
 export function sequencesIn(input: string): string[] {
   return input.match(token) ?? [];

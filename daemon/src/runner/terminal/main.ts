@@ -46,7 +46,12 @@ function runTerminal(spec: TerminalSpec, host: Host<TerminalEntry>): Program<Ter
   pty.onExit((status) => {
     turns?.end();
     const wholeText = spec.keepsText ? emulator.text({ scrollback: true }).slice(-longestKeptText) : undefined;
-    host.exited({ ...status, tail: emulator.text({ scrollback: false }), wholeText });
+    host.exited({
+      ...status,
+      afterCtrlC: keyboard.justPressedCtrlC,
+      tail: emulator.text({ scrollback: false }),
+      wholeText,
+    });
   });
   host.journal.onPressure((full) => pty.setPaused(full));
 
