@@ -181,3 +181,12 @@ test("loading replays a conversation of several pages, and starts no agent", asy
   await editor.prompt(key, "history");
   expect(editor.said()).toContain(`prompts so far: ${prompts.length + 1}`);
 });
+
+test("an editor's prompt starts a daemon that was stopped", async () => {
+  const instance = createInstance({ agents: [scriptedAcpAgent()] });
+  const editor = await openEditor(instance);
+  const { sessionId } = await editor.create();
+  await instance.killDaemon("SIGTERM");
+  expect(await editor.prompt(sessionId, "hello")).toEqual({ stopReason: "end_turn" });
+  expect(editor.said()).toBe("echo: hello");
+});

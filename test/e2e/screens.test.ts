@@ -128,3 +128,32 @@ test("attach follows a fallback to the terminal, and gives a failed agent's last
   expect((await view.exited).exitCode).toBe(1);
   expect(view.screen()).toMatch(/has failed \(.*7\)\. Its last output:.*echo: hello/s);
 });
+
+test("keys that were typed before the view opened are a message, and one sent after a stop starts the daemon", async () => {
+  const instance = createInstance(settings);
+  const { key } = await instance.start({ transport: "acp", prompt: "permission rm -r build" });
+  await instance.until(key, "waiting");
+  const view = ctlInTerminal(instance, ["attach", key]);
+  view.type("you must not\r");
+  await view.sees("queued › you must not");
+
+  await instance.killDaemon("SIGTERM");
+  await view.sees("reconnecting");
+  view.type("are you there\r");
+  await view.sees("queued › are you there");
+  expect(scriptedRecord(instance, "approved")).toEqual([]);
+});
+
+test("a fallback carries a prompt that was typed in the view, and holds back the keys typed during its warning", async () => {
+  const instance = createInstance({
+    agents: [scriptedAcpAgent({ acpFlags: "--hang initialize" })],
+    config: { ...settings.config, acp: { startTimeout: "3s" } },
+  });
+  const view = ctlInTerminal(instance, ["new", "--acp"]);
+  view.type("hello\r");
+  await view.sees("Structured view unavailable");
+  view.type("and more\r");
+  await view.sees("echo: hello");
+  expect(view.screen({ scrollback: true })).toContain("Not sent: and more");
+  expect(scriptedRecord(instance, "prompt")).toMatchObject([{ text: "hello" }]);
+});

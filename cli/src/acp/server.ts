@@ -30,31 +30,31 @@ export async function serveAcp(client: Client, launch: Launch): Promise<void> {
     })
     .onRequest(
       "session/new",
-      serving((params) => sessions.create(params)),
+      serving(client, (params) => sessions.create(params)),
     )
     .onRequest(
       "session/list",
-      serving((params) => sessions.list(params)),
+      serving(client, (params) => sessions.list(params)),
     )
     .onRequest(
       "session/load",
-      serving((params) => sessions.open(params.sessionId, { replay: true })),
+      serving(client, (params) => sessions.open(params.sessionId, { replay: true })),
     )
     .onRequest(
       "session/resume",
-      serving((params) => sessions.open(params.sessionId, { replay: false })),
+      serving(client, (params) => sessions.open(params.sessionId, { replay: false })),
     )
     .onRequest(
       "session/prompt",
-      serving((params, signal) => sessions.get(params.sessionId).prompt(params.prompt, signal)),
+      serving(client, (params, signal) => sessions.get(params.sessionId).prompt(params.prompt, signal)),
     )
     .onRequest(
       "session/set_mode",
-      serving((params) => sessions.get(params.sessionId).setMode(params.modeId)),
+      serving(client, (params) => sessions.get(params.sessionId).setMode(params.modeId)),
     )
     .onRequest(
       "session/set_config_option",
-      serving((params) => sessions.get(params.sessionId).setOption(params)),
+      serving(client, (params) => sessions.get(params.sessionId).setOption(params)),
     )
     .onNotification("session/cancel", ({ params }) => sessions.find(params.sessionId)?.cancel())
     .connect(acp.ndJsonStream(Writable.toWeb(process.stdout), input));
@@ -63,10 +63,14 @@ export async function serveAcp(client: Client, launch: Launch): Promise<void> {
   await connection.closed;
 }
 
-function serving<P, R>(handle: (params: P, signal: AbortSignal) => Promise<R>): acp.AgentRequestHandler<P, R> {
+function serving<P, R>(
+  client: Client,
+  handle: (params: P, signal: AbortSignal) => Promise<R>,
+): acp.AgentRequestHandler<P, R> {
   return async ({ params, signal }) => {
     try {
-      return await handle(params, signal);
+      const [result] = await Promise.all([handle(params, signal), client.wake()]);
+      return result;
     } catch (error) {
       throw toRequestError(error);
     }

@@ -4,6 +4,8 @@ import type { Cli } from "../frame/cli.ts";
 import { safe } from "../render/safe.ts";
 import { howItEnded, shortKey } from "../render/thread.ts";
 import { type AttachOutcome, attachTerminal } from "../terminal/attach.ts";
+import { detachKeyOf } from "../terminal/detach-key.ts";
+import { notSent, withKeysHeld } from "../terminal/held-keys.ts";
 import { latestOf } from "./watch.ts";
 
 /** Long enough to read a warning before the agent's screen scrolls it away. */
@@ -46,8 +48,10 @@ export async function followAttached(cli: Cli, start: Thread): Promise<{ outcome
 async function attachView(cli: Cli, thread: Thread): Promise<AttachOutcome> {
   const { attachConversation } = await import("../view/view.ts");
   const { outcome, leftAcpAt } = await attachConversation(cli, thread);
-  if (leftAcpAt) await pauseToRead(cli, await noticesLeadingTo(cli, thread.key, leftAcpAt));
-  return outcome;
+  if (!leftAcpAt) return outcome;
+  const typed = await withKeysHeld(async () => pauseToRead(cli, await noticesLeadingTo(cli, thread.key, leftAcpAt)));
+  if (safe(typed).trim()) cli.note(notSent(typed));
+  return typed && (await detachKeyOf(await cli.client())).indexIn(typed) >= 0 ? "detached" : outcome;
 }
 
 /** Read back from the events, because an agent can fail before the view is there to hear of it. */

@@ -29,6 +29,7 @@ export class Screen {
   private drawIsDue = false;
   private nextDrawAt = 0;
   private isOpen = false;
+  private hasDrawn = false;
   private readonly keys = keyboard((key) => {
     if (this.isOpen) this.app.press(key);
     this.invalidate();
@@ -42,7 +43,11 @@ export class Screen {
     for (const signal of endingSignals) process.on(signal, exitBySignal);
     process.stdin.setRawMode(true).on("data", this.read).resume();
     process.stdout.on("resize", this.redrawAll).write(enter);
-    this.redrawAll();
+    // Keys that were typed ahead are read first, so that none can answer what its user has not seen.
+    this.shown = [];
+    this.hasDrawn = false;
+    this.drawIsDue = true;
+    setImmediate(() => setImmediate(() => this.isOpen && this.draw()));
   }
 
   readonly close = (): void => {
@@ -63,7 +68,9 @@ export class Screen {
     this.timer = setTimeout(() => this.draw(), Math.max(0, this.nextDrawAt - Date.now()));
   };
 
-  private readonly read = (bytes: Buffer): void => void this.keys.write(bytes);
+  /** A terminal that was not raw yet has turned Enter into a line feed. */
+  private readonly read = (input: Buffer | string): void =>
+    void this.keys.write(this.hasDrawn ? input : String(input).replaceAll("\n", "\r"));
 
   private readonly redrawAll = (): void => {
     this.shown = [];
@@ -79,6 +86,7 @@ export class Screen {
     const caret = cursor ? `${moveTo(cursor.row, cursor.column)}\x1b[?25h` : "";
     process.stdout.write(`\x1b[?2026h\x1b[?25l${changes.join("")}${caret}\x1b[?2026l`);
     this.shown = rows;
+    this.hasDrawn = true;
 
     this.drawIsDue = false;
     // A flood of changes to something costly to lay out must leave time for reading keys.

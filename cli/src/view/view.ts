@@ -3,6 +3,7 @@ import { ConversationPane } from "../conversation/pane.ts";
 import type { Cli } from "../frame/cli.ts";
 import { oneLine } from "../render/safe.ts";
 import type { AttachOutcome } from "../terminal/attach.ts";
+import { notSent } from "../terminal/held-keys.ts";
 import { Editor } from "../tui/editor.ts";
 import type { Key } from "../tui/keyboard.ts";
 import { RequestKeys } from "../tui/request-keys.ts";
@@ -32,6 +33,8 @@ class ConversationView implements App {
   private readonly status: Status;
   private readonly requestKeys: RequestKeys;
   private queue = new Map<string, Prompt>();
+  /** What was sent, and the daemon has yet to confirm. */
+  private readonly unconfirmed = new Map<string, string>();
   private commands: Choice[] = [];
   private outcome: AttachOutcome = "closed";
   private leftAcpAt: number | undefined;
@@ -55,7 +58,8 @@ class ConversationView implements App {
       this.leaving.abort();
       this.status.close();
       this.screen.close();
-      if (this.editor.text.trim()) this.cli.note(`Not sent: ${this.editor.text}`);
+      for (const text of this.unconfirmed.values()) this.cli.note(`Perhaps not sent: ${text}`);
+      if (this.editor.text.trim()) this.cli.note(notSent(this.editor.text));
     }
   }
 
@@ -136,17 +140,22 @@ class ConversationView implements App {
   private async submit(): Promise<void> {
     const { text } = this.editor;
     if (text.trim() === "") return;
-    const { key: thread, waitingFor } = this.requestKeys.shown ?? this.thread;
+    const thread = this.thread.key;
+    const request = this.requestKeys.shown?.waitingFor;
+    const id = crypto.randomUUID();
     this.editor.text = "";
     this.pane.scrollToEnd();
+    this.unconfirmed.set(id, text);
+    this.status.watch(this.client.wake());
     try {
-      if (waitingFor?.kind === "question")
-        await this.cli.request("thread/answer", { thread, request: waitingFor.id, text });
+      if (request?.kind === "question") await this.cli.request("thread/answer", { thread, request: request.id, text });
       // Someone who types a slash command here means it.
-      else await this.cli.insist("prompt/send", { thread, text, raw: true, id: crypto.randomUUID() });
+      else await this.cli.insist("prompt/send", { thread, text, raw: true, id });
     } catch (error) {
       this.editor.text = text + this.editor.text;
       throw error;
+    } finally {
+      this.unconfirmed.delete(id);
     }
   }
 
@@ -157,7 +166,8 @@ class ConversationView implements App {
   }
 
   private backOut(): void {
-    const { key: thread, waitingFor, capabilities } = this.requestKeys.shown ?? this.thread;
+    if (!this.requestKeys.shown) return;
+    const { key: thread, waitingFor, capabilities } = this.requestKeys.shown;
     if (this.pane.isScrolledBack) this.pane.scrollToEnd();
     else if (capabilities.deny && waitingFor?.kind !== "auth")
       this.status.watch(this.cli.request("thread/deny", { thread, request: waitingFor?.id }));

@@ -72,7 +72,8 @@ export class Launcher {
     const [head] = prompts.inState(thread.key, "queued", 1);
     const next = head ? (head.sent && !fresh ? undefined : prompts.whole(head.id)) : prompt;
     const repeated = mode === "rerun" && thread.launchPromptId ? prompts.whole(thread.launchPromptId) : undefined;
-    const first = repeated ?? (next?.raw || next?.attachments ? undefined : next);
+    const mustBeTyped = next?.attachments || (next?.raw && agent.behaviour.isCommand(next.text));
+    const first = repeated ?? (mustBeTyped ? undefined : next);
     return {
       thread,
       agent,

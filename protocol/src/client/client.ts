@@ -89,6 +89,11 @@ export class Client {
     }
   }
 
+  /** Starts the daemon again if it was stopped on purpose, which reconnecting never does. For a person's own action. */
+  async wake(): Promise<void> {
+    if (this.mayReconnect) (await connect(this.options)).close();
+  }
+
   /** Calls a method without waiting for a reply. Nothing is sent while the connection is down. */
   notify<M extends Method>(method: M, params: Params<M>): void {
     this.peer?.notify(method, params);
