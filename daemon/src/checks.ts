@@ -102,7 +102,7 @@ function checkAdapter({ definition, behaviour }: RegisteredAgent, env: Env): Ver
   if (adapter === programOf(commandTemplate, env)) return { status: "ok", message: "it speaks ACP itself" };
   if (findExecutable(adapter, env)) return { status: "ok", message: adapter };
   const fix = behaviour.packages ? `agentctl agent install ${id}` : `Install ${adapter}.`;
-  return { status: "warn", message: `${adapter} is not on the PATH, so --acp falls back to the terminal`, fix };
+  return { status: "warn", message: `${adapter} is not on the PATH, so it cannot run over ACP`, fix };
 }
 
 async function checkLogin({ keys }: Deps, agent: RegisteredAgent, env: Env): Promise<Verdict | undefined> {

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { questionsOf, readAnswer } from "../src/acp/forms.ts";
 import { Interpreter } from "../src/acp/interpreter.ts";
 import { JournalTranscripts } from "../src/acp/journal-transcripts.ts";
 import { blankMemory } from "../src/acp/memory.ts";
@@ -44,6 +45,13 @@ test.each([
   expect(ending).toMatchObject({ outcome: "failed", keyWasRejected });
 });
 
+test("a form's number must be within its bounds", () => {
+  const properties = { n: { type: "integer", minimum: 1, maximum: 5 } };
+  const [question] = questionsOf({ message: "How many?", requestedSchema: { properties } });
+  expect(readAnswer(question, "5")).toEqual({ n: 5 });
+  expect(() => readAnswer(question, "6")).toThrow("an integer, at least 1, at most 5");
+});
+
 describe("reading a journal", () => {
   const chunk = (text, sessionUpdate = "agent_message_chunk") => ({ sessionUpdate, content: { type: "text", text } });
   const toolKind = fc.constantFrom("tool_call", "tool_call_update");
@@ -82,6 +90,15 @@ describe("reading a journal", () => {
       size: "medium",
     });
     fc.assert(fc.property(updates, fc.integer({ min: 2, max: 30 }), check), seeded);
+  });
+
+  test.each([
+    [{ stdout: "done", stderr: "" }, "done"],
+    [{ rows: 3 }, '[raw] {"rows":3}'],
+    [{ output: "", exitCode: 0 }, undefined],
+  ])("shows a tool's output that comes only as %j", (rawOutput, output) => {
+    const { items } = transcribe([{ sessionUpdate: "tool_call", toolCallId: "1", status: "completed", rawOutput }], 1);
+    expect(items.map((item) => item.output)).toEqual([output]);
   });
 
   test("continues a very long message in a further item", () => {

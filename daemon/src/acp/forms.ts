@@ -9,6 +9,8 @@ export interface Question {
   field: string;
   type: string;
   summary: string;
+  minimum?: number;
+  maximum?: number;
   options: { label: string; value: string | boolean }[];
   /** The field that takes an answer which is none of the options. */
   otherField?: string;
@@ -28,7 +30,8 @@ export function questionsOf({ message, requestedSchema }: Form): Question[] {
     if (isFreeText && previous?.options.length && (field.title === "Other" || name.startsWith(previous.field))) {
       previous.otherField = name;
     } else {
-      questions.push({ field: name, type: field.type, options, summary: wordingOf(field) || name });
+      const range = { minimum: field.minimum ?? undefined, maximum: field.maximum ?? undefined };
+      questions.push({ field: name, type: field.type, ...range, options, summary: wordingOf(field) || name });
     }
   }
   const [first] = questions;
@@ -42,7 +45,7 @@ export function questionsOf({ message, requestedSchema }: Form): Question[] {
 /** Reads an option's number or label, several of them with commas between, or free text. */
 export function readAnswer(question: Question, text: string): FormContent {
   const { field, type, options, otherField } = question;
-  if (options.length === 0) return { [field]: freeValue(type, text) };
+  if (options.length === 0) return { [field]: freeValue(question, text) };
 
   const whole = pick(question, text);
   if (whole !== undefined) return { [field]: type === "array" ? [String(whole)] : whole };
@@ -73,10 +76,13 @@ function pick({ options }: Question, text: string): string | boolean | undefined
   return (named ?? (/^\d+$/.test(wanted) ? options[Number(wanted) - 1] : undefined))?.value;
 }
 
-function freeValue(type: string, text: string): ElicitationContentValue {
+function freeValue({ type, minimum = -Infinity, maximum = Infinity }: Question, text: string): ElicitationContentValue {
   if (type === "array") return text.split(",").map((part) => part.trim());
   if (type !== "number" && type !== "integer") return text;
   const value = text.trim() === "" ? Number.NaN : Number(text);
-  if (type === "integer" ? Number.isInteger(value) : Number.isFinite(value)) return value;
-  throw new AgentdError("INVALID_PARAMS", `This question takes ${type === "integer" ? "an integer" : "a number"}.`);
+  const isNumber = type === "integer" ? Number.isInteger(value) : Number.isFinite(value);
+  if (isNumber && minimum <= value && value <= maximum) return value;
+  const bounds = [minimum > -Infinity && `, at least ${minimum}`, maximum < Infinity && `, at most ${maximum}`];
+  const wanted = [type === "integer" ? "an integer" : "a number", ...bounds].filter(Boolean).join("");
+  throw new AgentdError("INVALID_PARAMS", `This question takes ${wanted}.`);
 }

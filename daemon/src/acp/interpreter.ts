@@ -135,7 +135,8 @@ export class Interpreter {
     if (!this.step.memory.turn) return;
     this.transcriber.markCut();
     const stderr = exit.tail ? ` Its stderr ends with:\n${exit.tail}` : "";
-    this.transcriber.add({ kind: "error", text: `The turn was cut: ${describeExit(exit)}.${stderr}` });
+    const cause = this.step.run.isEnding ? "the agent was stopped." : `${describeExit(exit)}.${stderr}`;
+    this.transcriber.add({ kind: "error", text: `The turn was cut: ${cause}` });
     this.transcriber.endTurn();
   }
 

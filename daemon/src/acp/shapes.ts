@@ -73,6 +73,8 @@ export const FormField = Type.Object({
   type: Text,
   title: Maybe(Text),
   description: Maybe(Text),
+  minimum: Maybe(Type.Number()),
+  maximum: Maybe(Type.Number()),
   items: Maybe(Type.Object(choices)),
   ...choices,
 });

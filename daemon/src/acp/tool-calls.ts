@@ -12,6 +12,7 @@ const statuses = new Map<unknown, ToolItem["status"]>([
   ["failed", "failed"],
 ]);
 const targetFields = ["command", "cmd", "file_path", "filePath", "path", "url", "pattern", "query"];
+const outputFields = ["output", "formatted_output", "stdout", "stderr", "error"];
 const longestLabel = 8 * 1024;
 const diffBudget = 4 * longestField;
 
@@ -44,12 +45,21 @@ function targetOf({ rawInput, locations, content }: ToolCall): string | undefine
 }
 
 /** The two adapters stream a command's output in `_meta`. The other agents send all of it each time. */
-function outputOf(tool: ToolItem, { _meta, content, rawOutput }: ToolCall): string | undefined {
+function outputOf(tool: ToolItem, { _meta, content, rawOutput, status }: ToolCall): string | undefined {
   const meta = fieldsOf(_meta);
   const { data } = fieldsOf(meta.terminal_output ?? meta.terminal_output_delta);
   if (typeof data === "string") return (tool.output ?? "") + data;
   const snapshot = (content ?? []).flatMap(textIn).join("\n");
-  return snapshot || tool.output || (typeof rawOutput === "string" ? rawOutput : undefined);
+  if (snapshot || tool.output) return snapshot || tool.output;
+  if (typeof rawOutput === "string") return rawOutput;
+  const showsNothingElse = (status === "completed" || status === "failed") && !content?.length && !tool.diffs;
+  return showsNothingElse ? textInRaw(rawOutput) : undefined;
+}
+
+function textInRaw(rawOutput: unknown): string | undefined {
+  const texts = outputFields.map((field) => fieldsOf(rawOutput)[field]).filter((text) => typeof text === "string");
+  if (texts.length > 0) return [...new Set(texts)].filter(Boolean).join("\n");
+  return Object.keys(rawOutput ?? {}).length > 0 ? `[raw] ${rawText(rawOutput)}` : undefined;
 }
 
 function textIn(part: unknown): string[] {

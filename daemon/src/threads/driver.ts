@@ -62,6 +62,8 @@ export interface Run<Memory, Requests> {
   readonly thread: ThreadRecord;
   readonly agent: RegisteredAgent;
   readonly memory: Memory;
+  /** Whether agentd itself is ending it. */
+  readonly isEnding: boolean;
   /** The journal position that has been stored. */
   readonly position: number;
   /** The launch environment, without stored keys. */
@@ -80,7 +82,7 @@ export interface Run<Memory, Requests> {
 export interface Step<Memory> {
   /** Change it in place. */
   readonly memory: Memory;
-  readonly run: Pick<Run<Memory, unknown>, "id" | "thread" | "agent" | "env" | "scratchDir">;
+  readonly run: Pick<Run<Memory, unknown>, "id" | "thread" | "agent" | "env" | "scratchDir" | "isEnding">;
   readonly observe: Observer;
 }
 

@@ -78,6 +78,10 @@ export class ActiveRun implements Run<unknown, ProcessRequests> {
     return this.storedRow() === undefined;
   }
 
+  get isEnding(): boolean {
+    return this.record.intent !== undefined;
+  }
+
   get key(): string {
     return this.row.thread;
   }
