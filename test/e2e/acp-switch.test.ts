@@ -83,3 +83,13 @@ test("switching agents cancels the running tool and starts a fresh thread in the
   expect((await conversationOf(instance, thread)).at(-1)).toMatchObject({ kind: "tool", status: "cancelled" });
   expect(await converse(instance, fresh.key, "history")).toMatchObject({ reply: "prompts so far: 1" });
 });
+
+test("a terminal thread switches to a custom agent: over ACP, or in the terminal with a prompt", async () => {
+  const instance = acpInstance({ agents: [scriptedAcpAgent({ id: "other" })] });
+  const switched = async (...prompt) => {
+    const key = await idleThread(instance, { transport: "terminal", prompt: "nothing" });
+    return instance.json(["switch", key, "--agent", "other", ...prompt]);
+  };
+  expect(await switched()).toMatchObject({ agent: "other", transport: "acp" });
+  expect(await switched("take over")).toMatchObject({ agent: "other", transport: "terminal", title: "take over" });
+});

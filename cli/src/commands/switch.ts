@@ -1,7 +1,7 @@
 import type { Result } from "@agentd/protocol";
-import { argument, defineCommand, flag, option } from "../frame/command.ts";
+import { argument, defineCommand, flag, option, optionalArgument } from "../frame/command.ts";
 import { usageError } from "../frame/usage.ts";
-import { agentId, oneOf, threadRef } from "../frame/values.ts";
+import { agentId, oneOf, text, threadRef } from "../frame/values.ts";
 import { oneLine } from "../render/safe.ts";
 import { withSpinner } from "../render/spinner.ts";
 import { launching } from "../threads/launch.ts";
@@ -14,6 +14,7 @@ export const switchThread = defineCommand({
     "--agent ends the thread, starts a fresh one in its directory and prints the new key.",
   params: {
     ref: argument(threadRef, "The thread"),
+    prompt: optionalArgument(text("PROMPT"), "With --agent: the fresh thread's first prompt"),
     to: option(oneOf(["terminal", "acp"]), "The transport to move to"),
     agent: option(agentId, "The agent to start instead", "a"),
     interrupt: flag("With --to: end a running turn instead of waiting for it"),
@@ -22,12 +23,12 @@ export const switchThread = defineCommand({
     ["agentctl switch . --to terminal", "Go on in the agent's own UI"],
     ["agentctl switch . --agent codex", "Let Codex take over the directory"],
   ],
-  async run({ ref, to, agent, interrupt }, cli) {
-    const report = ({ thread, warnings }: Result<"thread/switchAgent">, line: string): void => {
+  async run({ ref, prompt, to, agent, interrupt }, cli) {
+    const report = ({ thread, warnings }: Result<"thread/switchTransport">, line: string): void => {
       cli.warn(warnings);
       cli.print({ ...thread, warnings }, () => oneLine(line));
     };
-    if (to !== undefined && agent === undefined) {
+    if (to !== undefined && agent === undefined && prompt === undefined) {
       const { key, state, transport } = await cli.thread(ref);
       if (!interrupt && transport !== to && (state === "working" || state === "waiting")) {
         cli.note("Waiting for the turn to end; --interrupt would end it.");
@@ -42,11 +43,11 @@ export const switchThread = defineCommand({
       const { key } = await cli.thread(ref);
       const result = await withSpinner(
         "Switching",
-        cli.request("thread/switchAgent", { thread: key, agent, ...launching(cli) }),
+        cli.request("thread/switchAgent", { thread: key, agent, prompt, ...launching(cli) }),
       );
       report(result, result.thread.key);
     } else {
-      throw usageError("Give either --to terminal|acp or --agent AGENT.");
+      throw usageError("Give either --to terminal|acp or --agent AGENT [PROMPT].");
     }
   },
 });

@@ -17,12 +17,10 @@ export function threadHandlers(deps: Services): Pick<Handlers, keyof typeof thre
   };
   /** A handler that does something to one thread, and returns it as it is afterwards. */
   const changing =
-    <P extends { thread: string }, Extra extends unknown[]>(
-      change: (thread: ThreadRecord, params: P, ...extra: Extra) => unknown,
-    ) =>
-    async (params: P, ...extra: Extra): Promise<{ thread: Thread }> => {
+    <P extends { thread: string }>(change: (thread: ThreadRecord, params: P) => unknown) =>
+    async (params: P): Promise<{ thread: Thread }> => {
       const thread = await findThread(deps, params.thread);
-      await change(thread, params, ...extra);
+      await change(thread, params);
       return shown(thread.key);
     };
 
@@ -64,9 +62,11 @@ export function threadHandlers(deps: Services): Pick<Handlers, keyof typeof thre
       threads.update(key, { keepAwake: keepAwake || undefined });
       runs.of(key)?.update(({ observe }) => observe.touched());
     }),
-    "thread/switchTransport": changing((thread, params, caller) =>
-      switchTransport(deps, thread, params, caller.closed),
-    ),
+    "thread/switchTransport": async (params, caller) => {
+      const thread = await findThread(deps, params.thread);
+      const warnings = await switchTransport(deps, thread, params, caller.closed);
+      return { ...shown(thread.key), warnings };
+    },
     "thread/switchAgent": async (params) =>
       launched(await switchAgent(deps, await findThread(deps, params.thread), params)),
   };

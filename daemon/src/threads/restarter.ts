@@ -5,10 +5,14 @@ import { isoTime } from "../util/time.ts";
 import type { ThreadRecord } from "./record.ts";
 
 /** What a user must know of a thread that leaves ACP for the terminal unasked. */
-export function fallbackWarnings({ mode }: ThreadRecord): Warning[] {
-  const warnings = [{ code: "ACP_UNAVAILABLE", message: "Structured view unavailable — using terminal mode" }];
+export function fallbackWarnings(thread: ThreadRecord): Warning[] {
+  const message = "Structured view unavailable — using terminal mode";
+  return [...modeWarnings(thread), { code: "ACP_UNAVAILABLE", message }];
+}
+
+export function modeWarnings({ mode }: ThreadRecord): Warning[] {
   const message = `The mode "${mode}" applies only over ACP. The terminal starts in the agent's own default.`;
-  return mode ? [{ code: "SETTING_NOT_APPLIED", message }, ...warnings] : warnings;
+  return mode ? [{ code: "SETTING_NOT_APPLIED", message }] : [];
 }
 
 const rerunWarning: Warning = {

@@ -1,6 +1,7 @@
-import { AgentdError, isLive, messageOf, type Params } from "@agentd/protocol";
+import { AgentdError, isLive, messageOf, type Params, type Warning } from "@agentd/protocol";
 import type { Services } from "../services.ts";
 import type { ThreadRecord } from "./record.ts";
+import { modeWarnings } from "./restarter.ts";
 import type { Launched } from "./supervisor.ts";
 
 const upWithinMs = 60_000;
@@ -12,10 +13,10 @@ export async function switchTransport(
   thread: ThreadRecord,
   { to, whenBusy, env, size }: Params<"thread/switchTransport">,
   abandoned: AbortSignal,
-): Promise<void> {
+): Promise<Warning[]> {
   const { queue, supervisor, threads, events, agents, requests } = deps;
   const { key } = thread;
-  if (thread.transport === to && isLive(thread)) return;
+  if (thread.transport === to && isLive(thread)) return [];
   const { capabilities, definition } = agents.get(thread.agent);
   if (!capabilities.supportsAcp) {
     throw new AgentdError(
@@ -33,7 +34,7 @@ export async function switchTransport(
     }
     if (threads.get(key).inTurn && whenBusy === "interrupt") await requests.interrupt(threads.get(key));
     await events.until(() => !isBusy() || abandoned.aborted);
-    if (abandoned.aborted) return;
+    if (abandoned.aborted) return [];
 
     const refusal = await supervisor.restart(key, { transport: to, env, size }).then(
       () => undefined,
@@ -42,7 +43,7 @@ export async function switchTransport(
     if (refusal && threads.get(key).state !== "restarting") throw refusal;
     await events.until(isUp, upWithinMs);
     const after = threads.get(key);
-    if (after.transport === to && isLive(after)) return;
+    if (after.transport === to && isLive(after)) return to === "terminal" ? modeWarnings(thread) : [];
     const cause = refusal ? messageOf(refusal) : `${after.exit?.reason}. "agentctl show ${key}" has its last output.`;
     throw new AgentdError("SWITCH_FAILED", `${key} could not be switched to ${to}, and stays as it was: ${cause}`);
   } finally {
@@ -54,13 +55,16 @@ export async function switchTransport(
 export async function switchAgent(
   { starter, agents, requests, supervisor, queue, threads }: Services,
   thread: ThreadRecord,
-  { agent, env, size }: Params<"thread/switchAgent">,
+  { agent, prompt, env, size }: Params<"thread/switchAgent">,
 ): Promise<Launched> {
   const { key, cwd } = thread;
   if (thread.external)
     throw new AgentdError("THREAD_LIVE_ELSEWHERE", `${key} is running outside agentd. End it there first.`);
-  const transport = agents.get(agent).capabilities.supportsAcp ? thread.transport : "terminal";
-  const started = await starter.start({ agent, cwd, transport, env, size });
+  const { capabilities, isBuiltIn } = agents.get(agent);
+  // A custom agent's terminal command cannot start without a prompt.
+  const prefersAcp = thread.transport === "acp" || !(isBuiltIn || prompt);
+  const transport = capabilities.supportsAcp && prefersAcp ? "acp" : "terminal";
+  const started = await starter.start({ agent, cwd, prompt, transport, env, size });
 
   const resumeQueue = queue.pause(key);
   // Stopping ends its tools in any case; the interrupt only lets the agent record that.

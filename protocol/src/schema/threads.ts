@@ -88,8 +88,8 @@ export const threadMethods = {
   ),
   "thread/switchAgent": method(
     "Ends the thread and starts a fresh one with another agent in its directory.",
-    { ...target, agent: Text(), ...launching },
-    changed,
+    { ...target, agent: Text(), prompt: Optional(Text("The fresh thread's first prompt.")), ...launching },
+    launched,
   ),
 };
 
