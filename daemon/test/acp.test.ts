@@ -37,6 +37,7 @@ test.each([
   ["Internal error: API Error: 401 {}", true],
   ['{"status": 401}', true],
   ["Request failed (401)", true],
+  ["Internal error: Failure 401", true],
   ["invalid x-api-key", true],
   ["Rate limited. Try again in 401 ms.", false],
   ["Syntax error at main.ts:401", false],

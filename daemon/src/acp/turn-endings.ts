@@ -18,7 +18,8 @@ const stoppedShort = new Map<unknown, string>([
 ] satisfies [StopReason, string][]);
 
 const signsOfRejectedKey = [
-  /(^|\(|\b(status|http|error|code)\W{1,4})401\b/i,
+  // OpenCode passes on only the provider's words, so any 401 counts that is not a place in a file or an amount.
+  /(?<!\.\w+:|line |\d[.,])\b401\b(?![.,]\d| ?(ms|s|seconds|tokens|bytes)\b)/i,
   /unauthori[sz]ed|authentication[ _](failed|required|error)/i,
   /(invalid|incorrect).{0,12}api.?key|api.?key.{0,12}(not valid|invalid)/i,
 ];
