@@ -88,7 +88,7 @@ test("delete guards a commit that only the worktree's base held", async () => {
 });
 
 test("a branch that only a remote has is followed, and . finds its thread from the repository", async () => {
-  const { instance, git, start } = setUp();
+  const { instance, git, start, remove } = setUp();
   git("clone . ../remote");
   git("switch -c theirs", join(instance.dir, "remote"));
   git("commit --allow-empty -m pushed", join(instance.dir, "remote"));
@@ -99,6 +99,8 @@ test("a branch that only a remote has is followed, and . finds its thread from t
     "origin/theirs",
   ]);
   expect((await instance.json(["show", "."])).key).toBe(key);
+  await remove({ key });
+  expect(git("branch")).toBe("* main");
 });
 
 test("a worktree whose set-up the daemon did not outlive is cleared away, so that the start can be repeated", async () => {

@@ -6,7 +6,7 @@ import { Git } from "./git.ts";
 
 const mostListed = 10;
 
-export type Place = Pick<Worktree, "path" | "repository">;
+export type Place = Pick<Worktree, "path" | "repository"> & { base?: string };
 
 /** What removing a worktree, and `branch` with it if given, would lose: one paragraph for each kind. */
 export async function unsavedWork(worktree: Place, branch: string | undefined, env: Env): Promise<string[]> {
@@ -19,6 +19,9 @@ export async function unsavedWork(worktree: Place, branch: string | undefined, e
 
   // The agent may have left the branch, and committed on a detached HEAD.
   const tips = [await checkout?.commitOf("HEAD"), branch && (await repository.commitOf(`refs/heads/${branch}`))];
+  // By now only this worktree may hold its base.
+  const { base } = worktree;
+  const safeBase = base && (await repository.ask("branch", "--remotes", "--contains", base)) ? [base] : [];
   const commits = await repository.lines(
     "log",
     "--no-show-signature",
@@ -26,7 +29,7 @@ export async function unsavedWork(worktree: Place, branch: string | undefined, e
     "--ignore-missing",
     ...tips.filter((tip) => typeof tip === "string"),
     "--not",
-    // Not the base, which by now only this worktree may hold.
+    ...safeBase,
     "HEAD",
     "--tags",
     // A branch that has only been pushed is not merged yet.

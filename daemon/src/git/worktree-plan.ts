@@ -64,7 +64,10 @@ async function tipOfUsableBranch(git: Git, branch: string): Promise<string | und
   }
   const tip = await git.commitOf(`refs/heads/${branch}`);
   const place = tip && (await git.run("for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`));
-  if (place) throw refusal(`The branch "${branch}" is checked out at ${place}. Work there, or choose another name.`);
+  if (place)
+    throw refusal(
+      `The branch "${branch}" is checked out at ${place}. Work there, choose another name, or free it with "git worktree remove".`,
+    );
   return tip;
 }
 

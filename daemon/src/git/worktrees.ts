@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
-import { AgentdError, hasCode, messageOf, type Warning, type Worktree } from "@agentd/protocol";
+import { AgentdError, hasCode, type Warning, type Worktree } from "@agentd/protocol";
 import pLimit from "p-limit";
 import type { Env } from "../agents/behaviour.ts";
 import { shell } from "../agents/definitions/templates.ts";
@@ -34,10 +34,16 @@ export class Worktrees {
     const abandoned = db.all<{ path: string }>(
       "SELECT path FROM worktrees WHERE NOT EXISTS (SELECT 1 FROM threads WHERE cwd = path OR cwd BETWEEN path || '/' AND path || '0')",
     );
-    const sweep = async (path: string): Promise<void> =>
-      this.remove({ path, repository: await mainCheckout(new Git(path, environments.from())) }, {});
+    const sweep = async (path: string): Promise<void> => {
+      if (!existsSync(path)) return this.forget(path);
+      await this.remove({ path, repository: await mainCheckout(new Git(path, environments.from())) }, {});
+    };
     this.swept = Promise.all(
-      abandoned.map(({ path }) => sweep(path).catch((error) => log.warn(`${path} has no thread: ${messageOf(error)}`))),
+      abandoned.map(({ path }) =>
+        sweep(path).catch(() =>
+          log.warn(`${path} has no thread, but may hold work. "git worktree remove" removes it.`),
+        ),
+      ),
     );
   }
 
@@ -73,7 +79,7 @@ export class Worktrees {
     if (!record) return;
     if (!force) await this.assertRemovable(worktree);
     await this.oneAtATime(() => discard(worktree, record.ownBranch, this.deps.environments.from()));
-    this.deps.db.run("DELETE FROM worktrees WHERE path = ?", worktree.path);
+    this.forget(worktree.path);
   }
 
   private async add(request: WorktreeRequest): Promise<Omit<NewWorktree, "warnings">> {
@@ -81,17 +87,15 @@ export class Worktrees {
     const branch = request.branch ?? unusedBranch(timestampBranch(), await git.branches());
     const worktree = { path: this.unusedPath(repository, branch), repository, base };
     const { path } = worktree;
+    const newBranch = ["-b", branch, ...(upstream ? ["--track"] : []), path, upstream ?? base];
+    // First, so that the next daemon knows of it should this one die meanwhile.
+    this.deps.db.run("REPLACE INTO worktrees VALUES (?, ?, ?)", path, branch, Number(!branchExists));
     try {
-      await git.run(
-        "worktree",
-        "add",
-        "--quiet",
-        ...(branchExists ? [path, branch] : ["-b", branch, path, upstream ?? base]),
-      );
-      this.deps.db.run("REPLACE INTO worktrees VALUES (?, ?, ?)", path, branch, Number(!branchExists));
+      await git.run("worktree", "add", "--quiet", ...(branchExists ? [path, branch] : newBranch));
     } catch (error) {
       // A failing post-checkout hook leaves a whole worktree behind.
       if (existsSync(path)) await discard(worktree, branchExists ? undefined : branch, request.env);
+      this.forget(path);
       throw error;
     }
     const cwd = resolve(path, prefix);
@@ -122,6 +126,10 @@ export class Worktrees {
     const output = this.deps.keys.redact(stderr.trim() || stdout.trim()).slice(-1000);
     const message = `The set-up command ${failure} in ${path}, and the thread starts without it.\n${output}`;
     return [{ code: "WORKTREE_SETUP_FAILED", message: message.trim() }];
+  }
+
+  private forget(path: string): void {
+    this.deps.db.run("DELETE FROM worktrees WHERE path = ?", path);
   }
 
   private record({ path }: Pick<Worktree, "path">): { ownBranch?: string } | undefined {
