@@ -92,6 +92,9 @@ function withArguments(template: string): string {
   );
 }
 
+/** The shell's own commands that define no function and leave it nothing to do later. */
+const preparing = new Set(": [ cd echo export printf read set test true ulimit umask unset".split(" "));
+
 /**
  * The last command replaces the shell, so that the thread's pid, exit status and signals are the agent's own.
  * Not where the shell may have more to do, or may know that command as a function.
@@ -101,7 +104,7 @@ function withExec(script: string): string {
   const programs = commands.map(({ words }) => words.find(({ text }) => !isAssignment(text)));
   const last = programs.pop();
   const runsInTurn = commands.every(({ ending }) => /^(&&|;)?\n*$/.test(ending));
-  const onlyPrepares = programs.every((word) => !word || /^(cd|export)$/.test(word.text) || !isShellWord(word.text));
+  const onlyPrepares = programs.every((word) => !word || preparing.has(word.text) || !isShellWord(word.text));
   const hidesMore = programs.length > 0 && /<<|\(\s*\)/.test(script);
   if (!last || isShellWord(last.text) || !runsInTurn || !onlyPrepares || hidesMore) return script;
   return `${script.slice(0, last.offset)}exec ${script.slice(last.offset)}`;
