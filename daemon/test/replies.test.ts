@@ -9,7 +9,7 @@ test.each([
   ["a program that echoes nothing", "> ", "hello", "\n- hello\n>", "- hello"],
   ["a program without an input line", "", "hello", "hello\nhi\nhello", "hi\nhello"],
   ["a footer below the input line", "> ", "hello", "> hello\nhi\n>\n? for help", "hi"],
-  ["a program that got its prompt as an argument", "", "why", "because\nof this", "because\nof this"],
+  ["a program that got its prompt as an argument", undefined, "why", "why\nnot", "why\nnot"],
 ])("reads %s off the terminal", (_, inputLine, prompt, text, reply) => {
   expect(replyIn({ text, inputLine, cursorLine: "" }, prompt)).toBe(reply);
 });
@@ -17,4 +17,10 @@ test.each([
 test("leaves out an input line that has changed, but not a last line that lacks its line break", () => {
   expect(replyIn({ text: "/a$ cd -\n/b\n/b$", inputLine: "/a$ ", cursorLine: "/b$ " }, "cd -")).toBe("/b");
   expect(replyIn({ text: "use <b>", inputLine: "", cursorLine: "use <b>" }, "how")).toBe("use <b>");
+});
+
+test("keeps a last line that the input sign follows, and a quote before the program's exit", () => {
+  expect(replyIn({ text: "$ cat a\n{}$", inputLine: "$ ", cursorLine: "{}$ " }, "cat a")).toBe("{}");
+  const quoting = { text: "> bye\n> a\n>\n> b", inputLine: "> ", cursorLine: "", exited: true };
+  expect(replyIn(quoting, "bye")).toBe("> a\n>\n> b");
 });

@@ -141,3 +141,28 @@ test.each([0, 3, 5])("a question is seen where the terminal wraps it after %i ch
   const { waitingFor } = await instance.until(key, ({ state }) => state === "waiting" || state === "idle");
   expect(waitingFor.summary).toBe(prompt.trim());
 });
+
+test("a reply is whole, and no more, after the screen or the scrollback was cleared", async () => {
+  const instance = createInstance();
+  const { key } = await instance.start({ agent: "shell" });
+  const reply = async (line) => (await instance.json(["send", key, "--wait", line])).reply;
+  const clear = "printf '\\033[H\\033[2J'";
+  await reply("seq 300");
+  expect((await reply(`${clear}; printf '\\033[3J'; seq 100`)).split("\n")).toHaveLength(100);
+  await reply("seq 5000");
+  expect([await reply(`${clear}; echo same`), await reply(`${clear}; echo same`)]).toEqual(["same", "same"]);
+});
+
+test("an answer goes no further once its dialog is redrawn in place, and goes on where its echo wraps", async () => {
+  const agent = { id: "asker", commandTemplate: "bash -c {{prompt}}", activityPatterns: { askingPatterns: ["[Y/n]"] } };
+  const instance = createInstance({ agents: [agent] });
+  const prompt = `read -rsn1 -p 'Read it? [Y/n] ' first; printf '\\r\\033[K'
+    read -r -p '${"Delete it? [Y/n]".padStart(39, "x")} ' second; echo "$first $second" > answers`;
+  const { key } = await instance.start({ agent: "asker", prompt, size: { columns: 40, rows: 10 } });
+  for (const question of ["Read", "Delete"]) {
+    await instance.until(key, ({ waitingFor }) => waitingFor?.summary.includes(question));
+    await instance.call("thread/answer", { thread: key, text: "no" });
+  }
+  await instance.until(key, "stopped");
+  expect(readFileSync(join(instance.project, "answers"), "utf8")).toBe("n no\n");
+});

@@ -1,16 +1,27 @@
 import type { TurnText } from "../runner/link.ts";
+import { squashed } from "../util/text.ts";
 
 const lostStartNote = "[… the start has scrolled out of the terminal …]";
-const looksLikeInputLine = /[>$#%❯›»] $/;
+/** Of at most three words, so that it cannot be a sentence with an input sign after it. */
+const looksLikeInputLine = /^(\S+ +){0,2}\S*[>$#%❯›»] $/;
 
 /** What a terminal gained in a turn, less the echo of the prompt and the program's next input line. */
-export function replyIn({ text, lostStart, inputLine, cursorLine }: TurnText, prompt: string): string {
-  const signs = [inputLine, looksLikeInputLine.test(cursorLine) ? cursorLine : ""].map(squashed);
-  const lines = text.split("\n");
-  const nextInput = lines.findLastIndex((line) => line !== "" && signs.includes(squashed(line)));
-  const printed = nextInput < 0 ? lines : lines.slice(0, nextInput);
+export function replyIn(turn: TurnText, prompt: string): string {
+  const { inputLine, cursorLine, lostStart } = turn;
+  const newSign = looksLikeInputLine.test(cursorLine) ? cursorLine : undefined;
+  const signs = [inputLine, newSign].flatMap((sign) => (sign === undefined ? [] : squashed(sign)));
+  const printed = beforeNextInput(turn, signs);
   const reply = lostStart ? [lostStartNote, ...printed] : afterEcho(printed, prompt, signs);
   return reply.join("\n").replace(/^\n+/, "").trimEnd();
+}
+
+function beforeNextInput({ text, inputLine = "", cursorLine, exited }: TurnText, signs: string[]): string[] {
+  const sign = inputLine.trimEnd();
+  // The reply's last line may lack its line break.
+  if (sign && cursorLine.endsWith(inputLine) && text.endsWith(sign)) return text.slice(0, -sign.length).split("\n");
+  const lines = text.split("\n");
+  const nextInput = lines.findLastIndex((line) => line !== "" && signs.includes(squashed(line)));
+  return nextInput < 0 || (exited && nextInput < lines.length - 1) ? lines : lines.slice(0, nextInput);
 }
 
 /** An echo that the program has shortened stays, since it cannot be told from a reply. */
@@ -22,9 +33,4 @@ function afterEcho(lines: string[], prompt: string, signs: string[]): string[] {
   if (echo < 0) return lines;
   const unechoed = rest.findIndex((wanted, n) => !squashed(lines[echo + 1 + n] ?? "").endsWith(wanted));
   return lines.slice(echo + 1 + (unechoed < 0 ? rest.length : unechoed));
-}
-
-/** A terminal shows tabs as blanks. */
-function squashed(line: string): string {
-  return line.replace(/\s+/g, "");
 }

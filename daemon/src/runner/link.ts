@@ -87,9 +87,10 @@ export interface TurnText {
   turn: string;
   text: string;
   lostStart: boolean;
-  /** The cursor's line before the prompt, and now. */
-  inputLine: string;
+  /** The cursor's line before the prompt was typed. Absent for one that went with the command. */
+  inputLine?: string;
   cursorLine: string;
+  exited?: boolean;
 }
 
 export type TerminalEntry =
@@ -116,7 +117,7 @@ export interface Pause {
   pauseMs: number;
   /** Begin it once the cursor's line shows the previous keys, or after 10 s: a busy agent reads them late. */
   afterEcho?: boolean;
-  /** Type no more if the program has acted on the previous keys, by a new report or by leaving the cursor's line. */
+  /** Type no more if the program has done more with the previous keys than echo them. */
   unlessTaken?: boolean;
 }
 

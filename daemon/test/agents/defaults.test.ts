@@ -102,6 +102,8 @@ describe("patterns", () => {
     expect(terminal.draw("Do you want it?\n(a hint)▮").activity).toBe("waiting");
     terminal.change((answeredAt) => ({ answeredAt }));
     expect(terminal.draw("Do you want it?\nTesting▮").activity).toBe("working");
+    expect(terminal.draw("Do you want it?\nTesting\nStill▮").activity).toBe("working");
+    expect(terminal.draw("Do you want it?\nrm -r data▮").activity).toBe("waiting");
   });
 
   test("what a resumed program prints first is no turn", () => {

@@ -7,7 +7,8 @@ const linesSearched = 5;
 /** How long a program may print nothing at all before it counts as started. */
 const silentStartMs = 2000;
 
-type Asked = { question: string; at: number };
+/** `over` is the question with what followed it, once that showed it to be answered. */
+type Asked = { question: string; at: number; over?: string };
 
 /** The state of a program that sends no reports: from its output, and once that is quiet, from its patterns. */
 export function readPatterns(signals: Signals, definition: AgentDefinition): Reading {
@@ -31,8 +32,10 @@ export function readPatterns(signals: Signals, definition: AgentDefinition): Rea
     return { activity: "waiting", source: "screen", waitingFor, memo: isSame ? memo : { question, at: now } };
   }
 
-  if (ready.length > 0 && !(screen && showsPrompt(screen, ready))) return { ...busy(signals, "screen"), memo };
-  return { activity: "idle", source: ready.length > 0 ? "screen" : "output", memo };
+  const answered = asking >= 0 ? { over: question, ...earlier } : memo;
+  const isReady = ready.length === 0 || (screen && showsPrompt(screen, ready));
+  if (!isReady) return { ...busy(signals, "screen"), memo: answered };
+  return { activity: "idle", source: ready.length > 0 ? "screen" : "output", memo: answered };
 }
 
 export function readyPatterns(definition: AgentDefinition): string[] {
@@ -67,11 +70,14 @@ function askedEarlier(question: string, memo: Json): Asked | undefined {
 function wasAnswered(
   question: string,
   asked: Asked,
-  { inputAt = 0, answeredAt = 0 }: Signals,
+  { inputAt = 0, answeredAt = 0, screen }: Signals,
   ready: string[],
 ): boolean {
   const [echo = "", ...below] = question.slice(asked.question.length).split("\n");
-  const gotAnswer = echo.trim() !== "" || Math.max(inputAt, answeredAt) > asked.at;
+  const keysAt = Math.max(inputAt, answeredAt);
+  const followsKeys = asked.at < keysAt && keysAt <= (screen?.at ?? 0);
+  const gotKeys = asked.over === undefined ? followsKeys : question.startsWith(asked.over);
+  const gotAnswer = echo.trim() !== "" || gotKeys;
   const endsInPrompt = below.some((line) => ready.some((pattern) => `${line} `.includes(pattern)));
   return below.length > 0 && (gotAnswer || endsInPrompt);
 }

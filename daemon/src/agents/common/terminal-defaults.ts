@@ -2,7 +2,7 @@ import type { AgentDefinition, WaitingFor } from "@agentd/protocol";
 import type { KeyStep } from "../../runner/link.ts";
 import type { AgentBehaviour, Decision } from "../behaviour.ts";
 import type { Reading, Signals } from "../signals.ts";
-import { keys, pasteAndSubmit, withoutKeys } from "./keys.ts";
+import { keys, paste, pasteAndSubmit, withoutKeys } from "./keys.ts";
 import { type Menu, moveOrConfirm, optionFor, readMenu, readPlainMenu, requireOption } from "./menu.ts";
 import { readPatterns, readyPatterns } from "./patterns.ts";
 import { readReports, sendsReports } from "./reports.ts";
@@ -72,9 +72,10 @@ function answerKeys(decision: Decision, request: WaitingFor, signals: Signals): 
 /** A dialog may act on one key. Whatever followed that would be left for the next dialog, where Enter approves. */
 function reply(text: string, signals: Signals): KeyStep[] {
   const [first = "", ...rest] = withoutKeys(text).replace(/\n+$/, "");
-  if (signals.screen?.bracketedPaste && rest.length > 0) return pasteAndSubmit(text);
-  const ending = rest.length > 0 ? [rest.join(""), { pauseMs: 50 }, keys.enter] : [keys.enter];
-  return [first, { pauseMs: singleKeyMs, unlessTaken: true }, ...ending];
+  const unlessTaken = { pauseMs: singleKeyMs, unlessTaken: true };
+  if (rest.length === 0) return [first, unlessTaken, keys.enter];
+  if (signals.screen?.bracketedPaste) return [paste(text), unlessTaken, keys.enter];
+  return [first, unlessTaken, rest.join(""), { pauseMs: 50 }, keys.enter];
 }
 
 /** An old menu or a quoted line can look the same, but then the cursor waits on a line of text below it. */

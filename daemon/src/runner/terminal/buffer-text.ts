@@ -28,7 +28,9 @@ export class Mark {
   constructor(private readonly terminal: Terminal) {
     const { normal, active } = terminal.buffer;
     this.top = normal.baseY;
-    this.marker = active.type === "normal" ? terminal.registerMarker(-normal.cursorY) : undefined;
+    // On the line above the screen, since erasing a line ends its markers.
+    const canMark = active.type === "normal" && this.top > 0;
+    this.marker = canMark ? terminal.registerMarker(-normal.cursorY - 1) : undefined;
   }
 
   /** How many lines have scrolled off the screen since. */
@@ -46,14 +48,13 @@ export class Mark {
     this.marker?.dispose();
   }
 
+  /** A marker that has ended has the line -1. */
   private get row(): number {
-    if (this.isLost) return 0;
-    return this.marker && !this.marker.isDisposed ? this.marker.line : this.top;
+    return this.marker ? this.marker.line + 1 : this.top;
   }
 
-  /** Erasing the screen ends a marker too, but until the scrollback is full no row has moved. */
   private get isLost(): boolean {
     const { buffer, options } = this.terminal;
-    return this.marker?.isDisposed === true && buffer.normal.baseY === options.scrollback;
+    return this.row === 0 && buffer.normal.baseY === options.scrollback;
   }
 }

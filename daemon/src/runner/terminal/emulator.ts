@@ -23,6 +23,8 @@ export type Signal = Extract<TerminalEntry, { type: "report" | "title" | "progre
 /** The terminal that the agent really talks to. Attached ones only mirror it. */
 export class Emulator {
   title = "";
+  /** How often the whole screen has been erased. */
+  erasures = 0;
   readonly queries: Queries;
   /** Left out of the text and the title that it gives, though not out of a repaint. */
   private readonly secrets: string[];
@@ -53,6 +55,10 @@ export class Emulator {
     for (const final of repeatingSequences) {
       terminal.parser.registerCsiHandler({ final }, ([count]) => Number(count) > largestCount);
     }
+    terminal.parser.registerCsiHandler({ final: "J" }, ([extent]) => {
+      if (Number(extent) >= 2) this.erasures++;
+      return false;
+    });
 
     this.modes = new Modes(terminal.parser, () => terminal.buffer.active.type);
     this.watchSignals();
@@ -180,7 +186,8 @@ export class Emulator {
     });
     this.terminal.parser.registerOscHandler(7501, (body) => {
       const report = parseReport(body);
-      if (report) this.signalled({ type: "report", report });
+      const message = report?.message && redact(report.message, this.secrets);
+      if (report) this.signalled({ type: "report", report: { ...report, message } });
       return true;
     });
     this.terminal.parser.registerOscHandler(9, (body) => {

@@ -5,6 +5,7 @@ import type { TerminalEntry, TypeRequest } from "../link.ts";
 import type { Emulator } from "./emulator.ts";
 import { holdsCtrlZ, lastKeyIn } from "./keys.ts";
 import type { Pty } from "./pty.ts";
+import { watchForReaction } from "./reaction.ts";
 import type { Turns } from "./turn-text.ts";
 import type { Watcher } from "./watcher.ts";
 
@@ -66,7 +67,7 @@ export class Keyboard {
     this.heldBack = "";
     try {
       journal.append({ type: "typing", id });
-      if (turn) this.turns?.begin(turn);
+      if (turn) this.turns?.begin(turn, "typed");
       const finished = await this.play(request);
       journal.append(finished ? { type: "typed", id } : { type: "typed", id, aborted: true });
     } finally {
@@ -90,11 +91,13 @@ export class Keyboard {
     }
     this.watcher.expectWork();
     let lineBefore = "";
+    let typed = "";
     const mayBeTaken = steps.some((step) => typeof step !== "string" && step.unlessTaken);
-    const wasTaken = mayBeTaken ? this.watchForReaction() : undefined;
+    const wasTaken = mayBeTaken ? watchForReaction(this.emulator, this.watcher) : undefined;
     for (const step of steps) {
       if (typeof step === "string") {
         lineBefore = this.cursorLine();
+        typed = step;
         this.write(step);
         await this.pty.written();
       } else {
@@ -102,20 +105,11 @@ export class Keyboard {
         await delay(step.pauseMs);
         // Timers run before reads: let in what the agent printed while this process had no turn on the CPU.
         await new Promise(setImmediate);
-        if (step.unlessTaken && wasTaken?.()) return true;
+        if (step.unlessTaken && wasTaken?.(typed)) return true;
         if (mustGiveUp()) return false;
       }
     }
     return true;
-  }
-
-  /** The result tells, once, whether the program has done more since than echo a key. */
-  private watchForReaction(): () => boolean {
-    const { changesOfReport } = this.watcher;
-    const { row } = this.emulator.screen().cursor;
-    const scrolled = this.emulator.bookmark();
-    return () =>
-      scrolled() > 0 || this.emulator.screen().cursor.row !== row || this.watcher.changesOfReport > changesOfReport;
   }
 
   private write(data: string): void {

@@ -27,7 +27,7 @@ function runTerminal(spec: TerminalSpec, host: Host<TerminalEntry>): Program<Ter
   const emulator = new Emulator(spec, (answer) => pty.answer(answer));
   const watcher = new Watcher(host.journal, emulator, pty);
   const turns = spec.keepsText ? new Turns(host.journal, emulator) : undefined;
-  if (spec.firstTurn) turns?.begin(spec.firstTurn);
+  if (spec.firstTurn) turns?.begin(spec.firstTurn, "carried");
   const keyboard = new Keyboard(host, pty, emulator, watcher, turns);
   const viewers = new Viewers(emulator, (size) => {
     watcher.expectEcho();
@@ -44,7 +44,7 @@ function runTerminal(spec: TerminalSpec, host: Host<TerminalEntry>): Program<Ter
     viewers.show(text);
   });
   pty.onExit((status) => {
-    turns?.end();
+    turns?.end({ exited: true });
     const wholeText = spec.keepsText ? emulator.text({ scrollback: true }).slice(-longestKeptText) : undefined;
     host.exited({
       ...status,

@@ -10,7 +10,8 @@ interface Turn {
   mark: Mark;
   /** The screen, and the cursor's line, as the turn began. */
   shown: string[];
-  inputLine: string;
+  inputLine?: string;
+  erasures: number;
 }
 
 /** Keeps apart what the terminal has gained since the latest prompt, for an agent that has no transcript to read. */
@@ -22,25 +23,28 @@ export class Turns {
     private readonly emulator: Emulator,
   ) {}
 
-  begin(id: string): void {
+  begin(id: string, how: "typed" | "carried"): void {
     this.end();
-    const mark = this.emulator.mark();
-    this.current = { id, mark, shown: this.emulator.textFrom(mark).lines, inputLine: this.beforeCursor() };
+    const { emulator } = this;
+    const mark = emulator.mark();
+    const inputLine = how === "typed" ? this.beforeCursor() : undefined;
+    this.current = { id, mark, shown: emulator.textFrom(mark).lines, inputLine, erasures: emulator.erasures };
   }
 
-  end(): void {
+  end({ exited = false } = {}): void {
     const text = this.text();
-    if (text) this.journal.append({ type: "turnText", ...text });
+    if (text) this.journal.append({ type: "turnText", ...text, exited });
     this.current?.mark.dispose();
     this.current = undefined;
   }
 
   text(): TurnText | undefined {
     if (!this.current) return undefined;
-    const { id, mark, shown, inputLine } = this.current;
+    const { id, mark, shown, inputLine, erasures } = this.current;
     const { lines, lostStart } = this.emulator.textFrom(mark);
     const firstNew = lostStart ? 0 : lines.findIndex((line, row) => line !== shown[row]);
-    const text = firstNew < 0 ? "" : lines.slice(firstNew).join("\n");
+    const printedAgain = this.emulator.erasures > erasures ? lines : [];
+    const text = (firstNew < 0 ? printedAgain : lines.slice(firstNew)).join("\n");
     return {
       turn: id,
       text: text.slice(-longestKeptText),

@@ -136,7 +136,7 @@ function noteTyping(step: Step<TerminalMemory>, entry: Entry & { type: "typing" 
   const { memory, observe } = step;
   const [, kind, id] = /^(prompt|raw):(.*)$/s.exec(entry.id) ?? [];
   if (id === undefined) {
-    memory.signals.answeredAt = entry.at;
+    if (entry.type === "typing") memory.signals.answeredAt = entry.at;
   } else if (entry.type === "typing") {
     observe.promptSent(id);
     memory.pending = { id, needsNoTurn: kind === "raw", before: memory.signals.screen };
