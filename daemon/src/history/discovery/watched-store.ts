@@ -40,6 +40,7 @@ export class WatchedStore {
   private scanning: Promise<void> = Promise.resolve();
   private retryMs = firstRetryMs;
   private closed = false;
+  private lastChange = "";
   private readonly watcher = new FolderWatcher({ file: (path) => this.fileChanged(path), layout: () => this.touch() });
 
   constructor(
@@ -92,8 +93,16 @@ export class WatchedStore {
   private fileChanged(path: string): void {
     const change = this.reader?.changeAt(relative(this.store.home, path));
     if (change === "source") this.touchFile(path);
-    else if (change === "store") this.touch();
+    else if (change === "store" && this.isNews(path)) this.touch();
     else if (change === "running") this.schedule(this.gatherMs);
+  }
+
+  /** As root, SQLite sets the owner of a database's log whenever it opens that, so each scan would set off the next. */
+  private isNews(path: string): boolean {
+    const stamp = new Survey().file(path)?.stamp;
+    const isSame = stamp !== undefined && this.lastChange === `${path} ${stamp}`;
+    this.lastChange = `${path} ${stamp}`;
+    return !isSame;
   }
 
   private schedule(delayMs: number): void {
