@@ -37,9 +37,11 @@ export async function continueLatest(deps: Services, params: Params<"thread/cont
   // One at a time for a directory, so that two calls cannot both find that no thread has the conversation yet.
   return locks.run(`continue ${cwd}`, async () => {
     const nativeId = await agent.behaviour.latest?.({ cwd, env: environments.configured(agent, env) });
-    const known = nativeId
-      ? threads.byNativeId(agent.definition.id, nativeId)
-      : threads.latestIn(cwd, agent.definition.id);
+    const lastUsed = threads.latestIn(cwd, agent.definition.id);
+    const known = nativeId ? threads.byNativeId(agent.definition.id, nativeId) : lastUsed;
+    // An agent may write to a transcript when it exits, long after the last turn.
+    const isLater = known && lastUsed?.hadTurn && lastUsed.lastActivityAt > known.lastActivityAt;
+    if (isLater && isResumable(lastUsed, agent)) return resume(lastUsed.key);
     if (nativeId) return known ? resume(known.key) : takeUp(unlisted(nativeId));
     if (known && (isLive(known) || isResumable(known, agent))) return resume(known.key);
     assertContinuesBlindly(agent, cwd);
