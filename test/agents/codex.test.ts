@@ -33,6 +33,22 @@ describe("codex", () => {
     expect(existsSync(join(instance.project, "patched.txt"))).toBe(true);
   });
 
+  test("refuses a first prompt that it would run in a shell", async () => {
+    const { instance } = await withRealAgent("codex");
+    await expect(instance.start({ agent: "codex", prompt: "!touch x" })).rejects.toMatchObject({
+      code: "RAW_REQUIRED",
+    });
+  });
+
+  test("asks the user again, and not its reviewer model, once it is back from ACP", async () => {
+    const { model, thread } = await converse("codex");
+    await thread.call("thread/switchTransport", { to: "acp" });
+    await thread.turn(model.say("Over ACP"));
+    await thread.call("thread/switchTransport", { to: "terminal" });
+    await thread.send(model.run("touch mine"));
+    expect((await thread.until("waiting")).waitingFor.summary).toBe("Run: touch mine");
+  });
+
   test("waits for a login at its sign-in screen", async () => {
     const { instance } = await withRealAgent("codex");
     const offline = "check_for_update_on_startup = false\nanalytics.enabled = false\nfeatures.plugins = false\n";

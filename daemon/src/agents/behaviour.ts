@@ -26,6 +26,8 @@ export interface LaunchRequest extends Place, LaunchOptions {
   mode: "new" | "resume" | "continue";
   nativeId?: string;
   prompt?: string;
+  /** The mode that the thread last had over ACP. */
+  acpMode?: string;
   /** A private folder that lasts as long as this launch. */
   scratchDir: string;
   /** A private folder that lasts as long as the thread. It may not exist yet. */

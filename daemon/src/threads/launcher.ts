@@ -86,6 +86,7 @@ export class Launcher {
         prompt: first?.text,
         cwd: thread.cwd,
         env: environments.forLaunch(thread, agent, env),
+        acpMode: thread.mode,
         yolo: thread.yolo,
         model: thread.model,
         profile: thread.profile,

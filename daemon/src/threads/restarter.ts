@@ -11,7 +11,7 @@ export function fallbackWarnings(thread: ThreadRecord): Warning[] {
 }
 
 export function modeWarnings({ mode }: ThreadRecord): Warning[] {
-  const message = `The mode "${mode}" applies only over ACP. The terminal starts in the agent's own default.`;
+  const message = `The mode "${mode}" is set only over ACP. In the terminal the agent may ask about more, or less.`;
   return mode ? [{ code: "SETTING_NOT_APPLIED", message }] : [];
 }
 

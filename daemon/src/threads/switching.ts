@@ -27,6 +27,10 @@ export async function switchTransport(
   const isBusy = (): boolean => threads.find(key)?.inTurn === true || queue.isHanding(key);
   const isUp = (): boolean => !["starting", "restarting"].includes(threads.find(key)?.state ?? "");
 
+  const notices: Warning[] = [];
+  const stopListening = events.listen((event) => {
+    if (event.type === "thread.notice" && event.key === key) notices.push(event.notice);
+  });
   const resumeQueue = queue.pause(key);
   try {
     if (isBusy() && !whenBusy) {
@@ -43,10 +47,11 @@ export async function switchTransport(
     if (refusal && threads.get(key).state !== "restarting") throw refusal;
     await events.until(isUp, upWithinMs);
     const after = threads.get(key);
-    if (after.transport === to && isLive(after)) return to === "terminal" ? modeWarnings(thread) : [];
+    if (after.transport === to && isLive(after)) return to === "terminal" ? modeWarnings(thread) : notices;
     const cause = refusal ? messageOf(refusal) : `${after.exit?.reason}. "agentctl show ${key}" has its last output.`;
     throw new AgentdError("SWITCH_FAILED", `${key} could not be switched to ${to}, and stays as it was: ${cause}`);
   } finally {
+    stopListening();
     resumeQueue();
   }
 }
