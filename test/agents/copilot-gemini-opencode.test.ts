@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Conversation, converse } from "./support/conversation.ts";
@@ -48,24 +48,6 @@ const agents = [
 ];
 
 describe.each(agents)("$id", ({ id, otherModel, form, reviewsForm }) => {
-  test("takes one approval for one of two requests that read the same", async () => {
-    const { instance, model, setup, thread } = await converse(id);
-    const { name, input } = setup.tools.shell("mktemp made.XXXX");
-    instance.linkTool("mktemp");
-    const call = { name, arguments: JSON.stringify(input) };
-    const prompt = await thread.send(
-      model.script((step) => (step ? { content: "Done" } : { toolCalls: [call, call] })),
-    );
-
-    const first = await thread.asks("mktemp");
-    await thread.call("thread/approve", { request: first.id });
-    const second = await thread.asks("mktemp");
-    expect(second.id).not.toBe(first.id);
-    await thread.call("thread/deny", { request: second.id });
-    await thread.ended(prompt);
-    expect(readdirSync(instance.project).length).toBeLessThan(2);
-  });
-
   test("goes through a form question by question", async () => {
     const { model, thread } = await converse(id);
     const prompt = await thread.send(model.call(form));

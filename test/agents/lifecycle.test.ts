@@ -2,6 +2,7 @@ import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { gone } from "../support/processes.ts";
+import { conversationOf } from "../support/scripted-acp.ts";
 import { Conversation, converse } from "./support/conversation.ts";
 import { setups, withRealAgent } from "./support/harness.ts";
 
@@ -28,6 +29,36 @@ describe.each(setups)("$id in a terminal", ({ id, newConversation, tools }) => {
       arrived(text);
     }
     expect(readdirSync(instance.project)).toEqual([]);
+  });
+
+  test("takes one approval for one of two requests that read the same", async () => {
+    const { instance, model, setup, thread } = await converse(id);
+    const { name, input } = setup.tools.shell("mktemp made.XXXX");
+    instance.linkTool("mktemp");
+    const call = { name, arguments: JSON.stringify(input) };
+    const prompt = await thread.send(
+      model.script((step) => (step ? { content: "Done" } : { toolCalls: [call, call] })),
+    );
+
+    const first = await thread.asks("mktemp");
+    await thread.call("thread/approve", { request: first.id });
+    const second = await thread.asks("mktemp");
+    expect(second.id).not.toBe(first.id);
+    await thread.call("thread/deny", { request: second.id });
+    await thread.ended(prompt);
+    expect(readdirSync(instance.project).length).toBeLessThan(2);
+  });
+
+  test("does not send a long prompt again after its interrupt", async () => {
+    const { instance, model, thread } = await converse(id);
+    const hanging = model.hang();
+    const prompt = await thread.send(`${hanging}${"\nand more".repeat(40)}`);
+    await Promise.all([model.asked(hanging), thread.until("working")]);
+    await thread.call("thread/interrupt");
+    await thread.ended(prompt);
+    const next = model.say("Only this");
+    expect((await instance.json(["send", thread.key, "--wait", next])).reply).toBe("Only this");
+    expect((await conversationOf(instance, thread.key)).findLast(({ kind }) => kind === "user").text.trim()).toBe(next);
   });
 
   test("prints its reply for new --wait and send --wait, and fails them on a 401", async () => {

@@ -45,6 +45,8 @@ export interface Reading {
    * must stay the same while one dialog is open.
    */
   waitingFor?: Pick<WaitingFor, "kind" | "options" | "canAlways"> & { summary?: string };
+  /** What the screen shows of earlier answers. If a key changes that, a dialog that reads the same is the next one. */
+  verdicts?: string;
   /** How the turn ended, if this reading ends one. Default: `finished`. With `waiting`, it ends the turn too. */
   outcome?: Exclude<TurnOutcome, "cut">;
   error?: string;

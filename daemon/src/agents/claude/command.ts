@@ -12,7 +12,7 @@ export function command(request: LaunchRequest): Command {
     { names: ["--agent"], value: profile },
     { names: ["--dangerously-skip-permissions"], on: yolo },
   ]);
-  const carried = couldBeSubcommand.test(prompt ?? "") ? undefined : prompt;
+  const carried = couldBeSubcommand.test(prompt ?? "") || quits(prompt ?? "") ? undefined : prompt;
   return withPrompt(definition.executable ?? "claude", [...conversation(request), ...args], carried);
 }
 
@@ -25,4 +25,9 @@ export function headlessCommand({ definition, prompt, model }: HeadlessRequest):
   const withoutTools = ["-p", "--no-session-persistence", "--strict-mcp-config", "--tools", ""];
   const args = mergeArguments(withoutTools, [{ names: ["--model"], value: model }]);
   return withPrompt(definition.executable ?? "claude", args, prompt);
+}
+
+/** Whether Claude Code takes this prompt for the order to exit. */
+export function quits(prompt: string): boolean {
+  return /^\s*(exit|quit|:w?q!?)\s*$/.test(prompt);
 }

@@ -1,12 +1,11 @@
 import type { BuiltInAgent } from "../behaviour.ts";
 import { inspectStore, latestInStore } from "../common/conversations.ts";
-import { clearDraftKeys } from "../common/input-box.ts";
 import { keys } from "../common/keys.ts";
 import { isBoxTaken, readUi } from "../common/reporting-ui.ts";
 import { acp } from "./acp.ts";
-import { command, headlessCommand } from "./command.ts";
+import { command, headlessCommand, quits } from "./command.ts";
 import { history } from "./history.ts";
-import { answerKeys, promptKeys } from "./keys.ts";
+import { answerKeys, clearDraftKeys, promptKeys } from "./keys.ts";
 import { isLoggedIn } from "./login.ts";
 import { looks, withoutBackgroundShells } from "./looks.ts";
 import { checkProfile, profiles } from "./profiles.ts";
@@ -38,6 +37,7 @@ export const claude: BuiltInAgent = {
     identify: (signals) => statusOf(signals).sessionId,
     watch,
 
+    isCommand: (text) => /^\s*[!/]/.test(text) || quits(text),
     promptKeys,
     answerKeys,
     interruptKeys: () => [keys.escape],

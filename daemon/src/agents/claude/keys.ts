@@ -1,6 +1,7 @@
 import type { WaitingFor } from "@agentd/protocol";
 import type { KeyStep } from "../../runner/link.ts";
 import type { Decision } from "../behaviour.ts";
+import { readInputBox } from "../common/input-box.ts";
 import { keys, paste, pasteAndSubmit, submitAfter, withoutKeys } from "../common/keys.ts";
 import {
   type Menu,
@@ -54,4 +55,10 @@ function tick(answer: string, menu: Menu): KeyStep[] | undefined {
   const wanted = names.map((name) => requireOption({ type: "answer", text: name }, plain).row);
   const wrong = menu.find(({ label, row }) => label.startsWith("[ ]") === wanted.includes(row));
   return wrong ? pressNumber(wrong, menu) : [keys.right];
+}
+
+/** Ctrl-C empties the input box, however much of it is out of sight. */
+export function clearDraftKeys({ screen }: Signals): KeyStep[] | undefined {
+  const box = readInputBox(screen);
+  return box && (box.filled ? [keys.ctrlC, { pauseMs: 200 }] : []);
 }

@@ -1,12 +1,11 @@
 import type { BuiltInAgent } from "../behaviour.ts";
-import { clearDraftKeys } from "../common/input-box.ts";
 import { keys } from "../common/keys.ts";
 import { isBoxTaken, readUi } from "../common/reporting-ui.ts";
 import { acp } from "./acp.ts";
 import { command, headlessCommand } from "./command.ts";
 import { identify, inspect, latest } from "./conversations.ts";
 import { history } from "./history.ts";
-import { answerKeys, promptKeys } from "./keys.ts";
+import { answerKeys, clearDraftKeys, promptKeys } from "./keys.ts";
 import { isLoggedIn } from "./login.ts";
 import { looks } from "./looks.ts";
 

@@ -1,6 +1,7 @@
 import type { WaitingFor } from "@agentd/protocol";
 import type { KeyStep } from "../../runner/link.ts";
 import type { Decision } from "../behaviour.ts";
+import { readInputBox } from "../common/input-box.ts";
 import { keys, pasteAndSubmit } from "../common/keys.ts";
 import { moveOrConfirm, optionNamed, pressNumber, requireChoice } from "../common/menu.ts";
 import { showsAnother } from "../common/reporting-ui.ts";
@@ -26,4 +27,11 @@ export function answerKeys(decision: Decision, request: WaitingFor, { screen }: 
   }
   const option = requireChoice(decision, request, menu);
   return request.kind === "trust" ? moveOrConfirm(option, menu) : pressNumber(option, menu);
+}
+
+/** Ctrl-U takes a line, and then the line break before it. */
+export function clearDraftKeys({ screen }: Signals): KeyStep[] | undefined {
+  const box = readInputBox(screen);
+  if (!box) return undefined;
+  return box.filled ? [keys.ctrlU.repeat(2 * box.lines.length)] : [];
 }

@@ -5,7 +5,7 @@ import { isOpening, type Looks, lastEntry, type Request } from "../common/report
 import { oneLine, paragraphAbove, shows } from "../common/screen.ts";
 import type { Reading, Signals } from "../signals.ts";
 
-export const looks: Looks = { dialog, ending, busy };
+export const looks: Looks = { dialog, verdicts, ending, busy };
 
 export const freeTextLabel = "None of the above";
 
@@ -51,6 +51,11 @@ function dialog(screen: Screen): Request | undefined {
 function subject(lines: string[]): string {
   const command = lines.findIndex((line) => /^\s*\$ /.test(line));
   return oneLine(lines.slice(Math.max(command, 0)).join(" ")).replace(/^\$ /, "Run: ");
+}
+
+/** Counted from the bottom, so that one more shows also where an older one scrolls out of sight. */
+function verdicts({ lines }: Screen): string {
+  return lines.flatMap((line, row) => (line.startsWith("✔ You approved") ? lines.length - row : [])).join();
 }
 
 function ending(screen: Screen): Pick<Reading, "outcome" | "error"> | undefined {

@@ -1,6 +1,4 @@
-import type { KeyStep, Screen } from "../../runner/link.ts";
-import type { Signals } from "../signals.ts";
-import { keys } from "./keys.ts";
+import type { Screen } from "../../runner/link.ts";
 
 export interface InputBox {
   /** The row of its first line. */
@@ -12,12 +10,16 @@ export interface InputBox {
 }
 
 const border = /^[─╭╰]─{7}/;
+/** The top rule of a box whose first lines, and so its prompt sign, are out of sight. */
+const scrolledBorder = /^─+ ↑ \d+ more ─/;
 const firstLine = /^(?:│ )?[❯›>▌!](?:\s|$)/;
 
 /** An input box that begins with a prompt sign: between two rules, or else on the cursor's row. */
 export function readInputBox(screen: Screen | undefined): InputBox | undefined {
   if (!screen) return undefined;
   const { lines, cursor } = screen;
+  const scrolled = scrolledBox(screen);
+  if (scrolled) return scrolled;
   const [row, end] = betweenRules(lines) ?? [cursor.row, cursor.row + 1];
   const sign = firstLine.exec(lines[row] ?? "")?.[0].trimEnd();
   if (sign === undefined) return undefined;
@@ -30,10 +32,11 @@ export function readInputBox(screen: Screen | undefined): InputBox | undefined {
   return { row, lines: content, filled: sign === "!" || content.length > 1 || (cursorMoved && content[0] !== "") };
 }
 
-/** Ctrl-U takes a line, and then the line break before it. */
-export function clearDraftKeys({ screen }: Signals): KeyStep[] {
-  const box = readInputBox(screen);
-  return box?.filled ? [keys.ctrlU.repeat(2 * box.lines.length)] : [];
+function scrolledBox({ lines, cursor }: Screen): InputBox | undefined {
+  const top = lines.findLastIndex((line) => scrolledBorder.test(line));
+  const bottom = lines.findIndex((line, row) => row > top && line.startsWith("─"));
+  if (top < 0 || cursor.row <= top || cursor.row >= bottom) return undefined;
+  return { row: top + 1, lines: lines.slice(top + 1, bottom), filled: true };
 }
 
 function betweenRules(lines: string[]): [number, number] | undefined {

@@ -13,6 +13,8 @@ export interface Looks {
   dialog(screen: Screen): Request | undefined;
   /** As much of a request as its report gives better than the screen. */
   reported?(report: StatusReport): Partial<Request> | undefined;
+  /** For an agent that shows one dialog after another without a report in between: see `Reading`. */
+  verdicts?(screen: Screen): string;
   /** How the latest turn ended, where that was not well. */
   ending(screen: Screen): Pick<Reading, "outcome" | "error"> | undefined;
   /** For a version without reports: the source that shows it at work. */
@@ -73,12 +75,17 @@ function readReported(signals: Signals, looks: Looks): Reading | undefined {
   if (reading.activity === "idle") return readRest(reading, report.at, screen, signals, looks);
   if (!reading.waitingFor || reading.waitingFor.kind === "auth") return reading;
 
-  const { previous, quiet } = signals;
+  const { previous, quiet, now } = signals;
   const drawn = (screen && looks.dialog(screen)) ?? (previous?.waitingFor?.summary ? previous.waitingFor : undefined);
   const summary = drawn?.summary ?? (screen && quiet ? report.message : undefined);
   // To a report, the trust dialog is one more permission, and a notice is of no kind.
   const kind = drawn && (drawn.kind === "trust" || !report.kind) ? drawn.kind : reading.waitingFor.kind;
-  return { ...reading, waitingFor: { ...drawn, kind, summary, ...looks.reported?.(report) } };
+  const waitingFor = { ...drawn, kind, summary, ...looks.reported?.(report) };
+  // Whoever hears of a request first should hear what it asks.
+  const mayBeDrawn = !waitingFor.summary && previous?.activity === "working" && now < report.at + drawMs;
+  if (mayBeDrawn) return { ...previous, recheckAt: report.at + drawMs };
+  const verdicts = screen && looks.dialog(screen) ? looks.verdicts?.(screen) : previous?.verdicts;
+  return { ...reading, waitingFor, verdicts };
 }
 
 /** Agents also report `idle` before their input box is drawn, and while a picker covers it. */

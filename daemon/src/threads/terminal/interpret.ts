@@ -107,7 +107,10 @@ function endTurn({ memory, run, observe }: TerminalStep, reading: Reading, now: 
 function requestOf({ memory, run }: TerminalStep, reading: Reading, open?: WaitingFor, before?: Reading): WaitingFor {
   const { kind, summary, options, canAlways } = reading.waitingFor ?? { kind: "question" };
   const known = before?.waitingFor?.summary;
-  const isSame = open?.kind === kind && (summary === undefined || known === undefined || summary === known);
+  const readsTheSame = open?.kind === kind && (summary === undefined || known === undefined || summary === known);
+  const { inputAt = 0, answeredAt = 0 } = memory.signals;
+  const gotVerdict = before?.verdicts !== undefined && (reading.verdicts ?? before.verdicts) !== before.verdicts;
+  const isSame = readsTheSame && !(gotVerdict && Math.max(inputAt, answeredAt) > memory.since);
   if (!isSame) memory.requests++;
   // Remembered, so that a redraw that hides the summary for a moment cannot hide a change of dialog.
   reading.waitingFor = { kind, options, canAlways, summary: summary ?? (isSame ? known : undefined) };
