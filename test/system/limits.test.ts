@@ -154,7 +154,10 @@ describe("a client that misbehaves costs bounded memory, and the others are serv
     for await (const { error } of messagesOf(lost)) if (error) told.push(error.message);
     expect(told).toEqual([expect.stringContaining("too far behind")]);
     expect(await client.request("events/subscribe", { since: 0 })).toMatchObject({ tooOld: true });
-    expect(statSync(join(instance.state, "db/agentd.db")).size).toBeLessThan(20_500 * 2048);
+    const tooEarly = (await instance.seq()) - 20_501;
+    expect(await client.request("events/subscribe", { since: tooEarly })).toMatchObject({ tooOld: true });
+    // At least two of these events fit on a page, and a megabyte is for the other tables.
+    expect(statSync(join(instance.state, "db/agentd.db")).size).toBeLessThan(20_500 * 2048 + 2 ** 20);
   });
 
   test.runIf(process.platform === "linux")("when it stops reading a flooding terminal", async () => {
