@@ -104,6 +104,7 @@ export class Lab {
     return {
       screen: () => this.run([...this.tmux, "capture-pane", "-p", "-t", name]),
       attach: () => this.#inTerminal([...this.tmux, "attach", "-t", name]),
+      redraw: () => this.run([...this.tmux, "refresh-client"]),
       close: () => this.run([...this.tmux, "kill-session", "-t", name]),
     };
   }

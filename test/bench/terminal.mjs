@@ -50,7 +50,12 @@ async function flooder(lab, supervisor, file, attached) {
   const flood = (round) =>
     timed(async () => {
       const end = `END-${round}-END`;
-      await Promise.all([terminal?.sees(end), writeFile(go, `${round}\n`), readFile(done)]);
+      const seen = terminal?.sees(end);
+      await Promise.all([writeFile(go, `${round}\n`), readFile(done)]);
+      // Now and then tmux never sends its client the last line in one piece.
+      const reminder = setInterval(() => pane.redraw?.(), 1000);
+      await seen;
+      clearInterval(reminder);
       let screen = await pane.screen();
       while (!screen.includes(end)) screen = await pane.screen();
       if (!screen.includes(`${lastLine}\n${end}`))
