@@ -6,10 +6,11 @@ import { Git } from "./git.ts";
 
 const mostListed = 10;
 
-export type Place = Pick<Worktree, "path" | "repository"> & { base?: string };
+/** A worktree that no thread has come to own has no known base. */
+export type Removable = Pick<Worktree, "path" | "repository"> & { base?: string };
 
 /** What removing a worktree, and `branch` with it if given, would lose: one paragraph for each kind. */
-export async function unsavedWork(worktree: Place, branch: string | undefined, env: Env): Promise<string[]> {
+export async function unsavedWork(worktree: Removable, branch: string | undefined, env: Env): Promise<string[]> {
   const repository = new Git(worktree.repository, env);
   // A worktree that has lost its .git must not be taken for part of a repository further up.
   const confined = { ...env, GIT_CEILING_DIRECTORIES: dirname(worktree.path) };

@@ -9,7 +9,7 @@ import type { Services } from "../services.ts";
 import { runBounded } from "../util/run-bounded.ts";
 import { timestampBranch, unusedBranch } from "./branch-names.ts";
 import { Git, withoutGitLocation } from "./git.ts";
-import { type Place, unsavedWork } from "./unsaved-work.ts";
+import { type Removable, unsavedWork } from "./unsaved-work.ts";
 import { mainCheckout, planWorktree, type WorktreeRequest } from "./worktree-plan.ts";
 
 export interface NewWorktree {
@@ -59,7 +59,7 @@ export class Worktrees {
   }
 
   /** Throws WORK_WOULD_BE_LOST, with a list of it. */
-  async assertRemovable(worktree: Place): Promise<void> {
+  async assertRemovable(worktree: Removable): Promise<void> {
     const record = this.record(worktree);
     if (!record || (!existsSync(worktree.path) && !existsSync(worktree.repository))) return;
     const losses = await unsavedWork(worktree, record.ownBranch, this.deps.environments.from()).catch((error) => {
@@ -74,7 +74,7 @@ export class Worktrees {
   }
 
   /** Removes the worktree, and its branch if that was made with it. Does nothing to one that agentd did not make. */
-  async remove(worktree: Place, { force = false }: { force?: boolean }): Promise<void> {
+  async remove(worktree: Removable, { force = false }: { force?: boolean }): Promise<void> {
     const record = this.record(worktree);
     if (!record) return;
     if (!force) await this.assertRemovable(worktree);
@@ -141,7 +141,7 @@ export class Worktrees {
   }
 }
 
-async function discard({ path, repository }: Place, branch: string | undefined, env: Env): Promise<void> {
+async function discard({ path, repository }: Removable, branch: string | undefined, env: Env): Promise<void> {
   const git = new Git(repository, env);
   // Forced twice, git also removes a locked worktree. It fails for one that it no longer knows.
   await git.ask("worktree", "remove", "--force", "--force", path);

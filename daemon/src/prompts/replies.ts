@@ -11,8 +11,8 @@ const journalLagMs = 10_000;
 export async function replyTo(deps: Deps, prompt: Prompt): Promise<string | undefined> {
   const { threads, prompts, agents, history, runs } = deps;
   const thread = threads.get(prompt.thread);
-  const stored = (): string | undefined => prompts.reply(prompt.id);
-  if (stored() !== undefined || thread.transport !== "terminal") return stored();
+  const stored = prompts.reply(prompt.id);
+  if (stored !== undefined || thread.transport !== "terminal") return stored;
   if (agents.find(thread.agent)?.behaviour.history) return history.replyTo(thread, prompt);
 
   const run = runs.of(thread.key);
@@ -21,6 +21,6 @@ export async function replyTo(deps: Deps, prompt: Prompt): Promise<string | unde
     .catch(() => undefined);
   if (latest?.text?.turn === prompt.id) return replyIn(latest.text, prompt.text);
   // The next prompt, or the agent's end, has closed that turn, and its text is on the way.
-  await run?.until(() => stored() !== undefined, journalLagMs);
-  return stored();
+  await run?.until(() => prompts.reply(prompt.id) !== undefined, journalLagMs);
+  return prompts.reply(prompt.id);
 }
