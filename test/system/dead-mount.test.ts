@@ -1,4 +1,5 @@
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { closeSync, existsSync, mkdirSync, openSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -30,6 +31,23 @@ function kill(folder) {
   };
   onTestFinished(revive);
   return revive;
+}
+
+/** Covers a file with one whose server takes the first read and hangs, after which the reader cannot even be killed. */
+function hangAtRead(file, what) {
+  const device = openSync("/dev/fuse", "r+");
+  const stdio = ["ignore", "pipe", 2, device];
+  execFileSync("mount", ["-i", "-t", "fuse", "-o", "fd=3,rootmode=100000,user_id=0,group_id=0", "hangs", file], {
+    stdio,
+  });
+  const server = spawn(process.execPath, [join(import.meta.dirname, "../support/hanging-file.mjs"), what], { stdio });
+  closeSync(device);
+  onTestFinished(async () => {
+    server.kill("SIGKILL");
+    await once(server, "exit");
+    execFileSync("umount", ["--lazy", "--no-canonicalize", file]);
+  });
+  return once(server.stdout, "data");
 }
 
 function foldersIn(parent, count) {
@@ -119,3 +137,23 @@ test("a dead mount inside an agent's home keeps no other conversation from being
   revive();
   await expect.poll(() => found("dingo")).toContain("dingo");
 });
+
+test.each(["all", "reads"])(
+  "a server that hangs in mid-transcript (for %s) holds up no other conversation",
+  async (what) => {
+    const instance = createInstance();
+    const here = new ClaudeTranscript(instance).turn("Remember the aardvark");
+    const away = new ClaudeTranscript(instance).turn("Remember the badger");
+    const found = async (query) => (await instance.ctl(["search", query])).stdout;
+    await expect.poll(() => found("badger")).toContain("badger");
+    await instance.stopDaemon();
+
+    const reading = hangAtRead(away.path, what);
+    await instance.call("daemon/status");
+    await reading;
+    here.turn("Remember the capybara");
+    expect((await instance.ctl(["logs", here.key])).stdout).toContain("capybara");
+    expect(await found("capybara")).toContain("capybara");
+    expect(await found("badger")).toContain("badger");
+  },
+);

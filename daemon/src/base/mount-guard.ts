@@ -19,6 +19,8 @@ const inTurn = pLimit(callsAtOnce);
 const dead = new Set<string>();
 const probes = new Map<string, Promise<boolean>>();
 let hanging = 0;
+/** The calls that have given up their turn, and go on. */
+let long = 0;
 
 /** A folder that had not answered does so again. */
 export const mountBack = new Listeners();
@@ -32,11 +34,20 @@ export async function guarded<T>(paths: string[], call: () => Promise<T>): Promi
   const { result, isSettled } = await inTurn(async () => {
     assertReachable(paths);
     const result = call();
-    return { result, isSettled: await untilSettledOrAnswered(result, paths) };
+    let isSettled = await untilSettledOrAnswered(result, paths);
+    while (!isSettled && long + hanging + dead.size >= mostHanging)
+      isSettled = await untilSettledOrAnswered(result, paths);
+    if (!isSettled) long++;
+    return { result, isSettled };
   });
+  if (isSettled) return result;
   // One that is merely long, such as the removal of a tree, has given up its turn.
-  for (let isDone = isSettled; !isDone; ) isDone = await untilSettledOrAnswered(result, paths);
-  return result;
+  try {
+    for (let isDone = false; !isDone; ) isDone = await untilSettledOrAnswered(result, paths);
+    return result;
+  } finally {
+    long--;
+  }
 }
 
 export function deadFolders(): string[] {

@@ -40,7 +40,9 @@ export function readJsonLines(path: string, transcript: Transcript, handle: Reco
     }
     const lines = new Lines(transcript, handle, from?.line ?? 0);
     const start = from?.offset ?? 0;
-    const { offset, done } = path.endsWith(".zst") ? inflate(fd, start, size, lines) : readSlice(fd, start, lines);
+    const { offset, done } = path.endsWith(".zst")
+      ? inflate(path, fd, start, size, lines)
+      : readSlice(fd, start, lines);
     transcript.memo.position = { offset, line: lines.count, seal: sealOf(fd, offset), file } satisfies Position;
     return done;
   } finally {
@@ -102,13 +104,22 @@ function readSlice(fd: number, start: number, lines: Lines): { offset: number; d
 }
 
 /** A compressed stream cannot be entered in the middle, so it is read in one go. */
-function inflate(fd: number, start: number, size: number, lines: Lines): { offset: number; done: boolean } {
+function inflate(
+  path: string,
+  fd: number,
+  start: number,
+  size: number,
+  lines: Lines,
+): { offset: number; done: boolean } {
   if (start === size) return { offset: size, done: true };
   if (start > 0) lines.restart();
   const stream = new Decompress((data) => lines.push(Buffer.from(data)));
   try {
     // Small steps, because a few bytes can stand for very many.
-    for (let at = 0; at < size; at += 4096) stream.push(readAt(fd, at, 4096), at + 4096 >= size);
+    for (let at = 0; at < size; at += 4096) {
+      reach(path);
+      stream.push(readAt(fd, at, 4096), at + 4096 >= size);
+    }
     lines.end();
   } catch (error) {
     if (typeof (error as { code?: unknown }).code !== "number") throw error;

@@ -6,6 +6,7 @@ import { folderAround, unreachable } from "../../base/mount-guard.ts";
 
 let trail: number | undefined;
 let deadFolders: string[] = [];
+let steps = 0;
 let refusal: Error | undefined;
 
 /** `fd` is the file at whose start the daemon looks for the latest path. */
@@ -24,17 +25,30 @@ export function reach(path: string): void {
     refusal = unreachable(dead);
     throw refusal;
   }
+  note(path);
+}
+
+/** Ends the work on the user's files: whatever takes long from now on is not their fault. */
+export function leaving<T>(work: () => T): T {
   try {
-    if (trail !== undefined) writeSync(trail, `${path}\0`, 0);
-  } catch {
-    // The disk is full, which ends the indexer too.
+    return work();
+  } finally {
+    note("");
   }
 }
 
 /** Throws if the work has met an unreachable path, even where it took that for an absent one. */
 export function reachingAll<T>(work: () => T): T {
   refusal = undefined;
-  const result = work();
+  const result = leaving(work);
   if (refusal) throw refusal;
   return result;
+}
+
+function note(path: string): void {
+  try {
+    if (trail !== undefined) writeSync(trail, `${++steps} ${path}\0`, 0);
+  } catch {
+    // The disk is full, which ends the indexer too.
+  }
 }

@@ -20,6 +20,7 @@ import { Trail } from "./trail.ts";
 const lingerMs = 15_000;
 /** A process that waits for a dead mount's server may not even be killed. */
 const exitWithinMs = 1000;
+const keepOffFileMs = 10 * 60_000;
 
 interface Call extends Pick<Request, "method" | "params"> {
   /** It refills the queue of an indexer that was stuck, and nobody awaits it. */
@@ -41,6 +42,10 @@ export class IndexerProcess {
   /** By store: the scans from which the indexer's queue may have come. */
   private readonly scans = new Map<string, Scan>();
   private readonly calls = new Map<number, Call>();
+  /** While a stuck indexer is being replaced: the calls for the next. */
+  private deferred: Call[] | undefined;
+  /** Those that an indexer waited for in vain, although their mounts answer. */
+  private readonly silentFiles = new Set<string>();
   private readonly idle = new Alarm(() => void this.stop());
   private lastId = 0;
   private closed = false;
@@ -51,7 +56,7 @@ export class IndexerProcess {
   ) {}
 
   get isRunning(): boolean {
-    return this.child !== undefined;
+    return this.child !== undefined || this.deferred !== undefined;
   }
 
   async call<M extends IndexerMethod>(method: M, params: Request<M>["params"]): Promise<ReturnType<Indexer[M]>> {
@@ -63,7 +68,7 @@ export class IndexerProcess {
   async stop(reason = "it was stopped"): Promise<void> {
     this.pending = 0;
     this.idle.set(undefined);
-    for (const call of this.calls.values()) call.reject(failure(reason));
+    for (const call of [...this.calls.values(), ...(this.deferred?.splice(0) ?? [])]) call.reject(failure(reason));
     await this.kill();
   }
 
@@ -77,43 +82,53 @@ export class IndexerProcess {
   }
 
   private send(call: Call): void {
+    if (this.deferred) return void this.deferred.push(call);
     const { method, params } = call;
     const child = this.child ?? this.start();
     const id = ++this.lastId;
     this.idle.set(undefined);
-    child.send({ id, method, params, secrets: this.deps.keys.secrets(), deadFolders: deadFolders() } satisfies Request);
+    const silent = [...deadFolders(), ...this.silentFiles];
+    child.send({ id, method, params, secrets: this.deps.keys.secrets(), deadFolders: silent } satisfies Request);
     this.calls.set(id, call);
     if (!("store" in params)) return;
     if (typeof params.store !== "string") this.scans.set(params.store.id, { ...(params as Scan), paths: undefined });
     else if (method === "drop") this.scans.delete(params.store);
   }
 
-  private async kill(): Promise<void> {
+  /** Gives whether it is gone. */
+  private async kill(): Promise<boolean> {
     const { child } = this;
     this.child = undefined;
     this.calls.clear();
     this.scans.clear();
     this.trail?.close();
     this.trail = undefined;
-    if (child?.kill("SIGKILL"))
-      await Promise.race([once(child, "exit"), delay(exitWithinMs, undefined, { ref: false })]);
+    if (!child?.kill("SIGKILL")) return true;
+    return Promise.race([once(child, "exit").then(() => true), delay(exitWithinMs, false, { ref: false })]);
   }
 
   /** Those who wait for other stores notice nothing but the delay. */
-  private replace(path: string): void {
+  private async replace(path: string, isMountDead: boolean): Promise<void> {
+    if (!isMountDead) {
+      this.silentFiles.add(path);
+      setTimeout(() => this.silentFiles.delete(path), keepOffFileMs).unref();
+    }
     const ignore = (): void => {};
     const refill = [...this.scans.values()].map(
       (params): Call => ({ method: "scan", params, isRepeat: true, resolve: ignore, reject: ignore }),
     );
-    const open = [...this.calls.values()].filter(({ isRepeat }) => !isRepeat);
-    void this.kill();
+    const calls = [...refill, ...[...this.calls.values()].filter(({ isRepeat }) => !isRepeat)];
+    this.deferred = calls;
     try {
-      for (const call of [...refill, ...open]) this.send(call);
+      if (!(await this.kill())) await this.index.escapeLocks();
+      this.deferred = undefined;
+      for (const call of calls) this.send(call);
     } catch (error) {
-      for (const call of open) call.reject(failure(messageOf(error)));
+      this.deferred = undefined;
+      for (const call of calls) call.reject(failure(messageOf(error)));
       void this.stop();
     }
-    this.died.emit(`${path} does not answer`);
+    if (!this.closed) this.died.emit(`${path} does not answer`);
   }
 
   private start(): ChildProcess {
@@ -132,7 +147,7 @@ export class IndexerProcess {
     child.on("close", (code, signal) => ifCurrent(() => this.lose(`it ended with ${signal ?? `code ${code}`}`)));
     trail?.follow(
       () => this.isBusy,
-      (path) => this.replace(path),
+      (path, isMountDead) => void this.replace(path, isMountDead),
     );
     this.child = child;
     return child;

@@ -2,7 +2,9 @@ import { closeSync, openSync, readSync, unlinkSync } from "node:fs";
 import { isOnDeadMount } from "../../../base/mount-guard.ts";
 
 const lookEveryMs = 500;
-const longestPath = 4096;
+/** A server may answer all else, and never deliver one file. */
+const mostLooks = 30;
+const longestNote = 4200;
 
 /** A nameless file in which one indexer notes each path before it goes there. It shows whether that one is stuck. */
 export class Trail {
@@ -21,14 +23,16 @@ export class Trail {
 
   private constructor(readonly fd: number) {}
 
-  /** Calls back once, if the indexer stays at a path that does not answer. */
-  follow(isBusy: () => boolean, stuck: (path: string) => void, before?: string): void {
+  /** Calls back once, if the indexer stays at a path that does not answer, or whose mount does not. */
+  follow(isBusy: () => boolean, stuck: (path: string, isMountDead: boolean) => void, before = "", looks = 0): void {
     this.timer = setTimeout(async () => {
-      const path = isBusy() ? this.latest() : undefined;
-      const isDead = path && path === before && (await isOnDeadMount(path));
+      const note = isBusy() ? this.latest() : "";
+      const path = note.replace(/^\d* /, "");
+      const hasStayed = path !== "" && note === before;
+      const isMountDead = hasStayed && (await isOnDeadMount(path));
       if (!this.timer) return;
-      if (isDead && path === this.latest()) stuck(path);
-      else this.follow(isBusy, stuck, path);
+      if (hasStayed && (isMountDead || looks >= mostLooks) && note === this.latest()) stuck(path, isMountDead);
+      else this.follow(isBusy, stuck, note, hasStayed ? looks + 1 : 0);
     }, lookEveryMs).unref();
   }
 
@@ -39,8 +43,8 @@ export class Trail {
   }
 
   private latest(): string {
-    const bytes = Buffer.alloc(longestPath + 1);
-    readSync(this.fd, bytes, 0, longestPath, 0);
+    const bytes = Buffer.alloc(longestNote + 1);
+    readSync(this.fd, bytes, 0, longestNote, 0);
     return bytes.toString("utf8", 0, bytes.indexOf(0));
   }
 }

@@ -5,7 +5,7 @@ import type { Database, SqlValue } from "../../../store/database.ts";
 import { isDamage } from "../../../store/database.ts";
 import { type Direction, orderOf, type Span } from "../../../store/span.ts";
 import { BundleReader, type Shelved } from "./bundles.ts";
-import { openIndex, placesPerConversation, removeIndex, tagOf } from "./schema.ts";
+import { adoptCopy, copyIndex, openIndex, placesPerConversation, removeIndex, tagOf } from "./schema.ts";
 import { WordIndex } from "./word-index.ts";
 
 export interface IndexedConversation {
@@ -175,6 +175,13 @@ export class HistoryIndex {
   ensure(): Database {
     this.connection ??= openIndex(this.path);
     return this.connection;
+  }
+
+  /** An indexer that is killed while it waits for a mount never runs again, but may keep its locks until that answers. */
+  async escapeLocks(): Promise<void> {
+    await copyIndex(this.path);
+    this.close();
+    adoptCopy(this.path);
   }
 
   wipe(): void {

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { rmSync, writeFileSync } from "node:fs";
+import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { readersVersion } from "../../../agents/transcripts/reader.ts";
+import { copyFile } from "../../../base/user-files.ts";
 import { Database, isDamage } from "../../../store/database.ts";
 
 /** Raise it when the tables change: the index is then built anew. */
@@ -127,6 +128,8 @@ export function createShard(db: Database, shard: number): void {
 
 /** Opens the index, and starts it anew if it is damaged or another version's. */
 export function openIndex(path: string): Database {
+  // One that a kill has left would keep the words of deleted threads.
+  removeIndex(`${path}.copy`);
   // SQLite gives its side files the mode of this one.
   writeFileSync(path, "", { flag: "a", mode: 0o600 });
   const db = new Database(path);
@@ -145,6 +148,22 @@ export function openIndex(path: string): Database {
 
 export function removeIndex(path: string): void {
   for (const suffix of ["", "-wal", "-shm"]) rmSync(path + suffix, { force: true });
+}
+
+/** Nobody may write meanwhile. */
+export async function copyIndex(path: string): Promise<void> {
+  try {
+    for (const suffix of ["", "-wal"]) await copyFile(path + suffix, `${path}.copy${suffix}`);
+  } catch (error) {
+    removeIndex(`${path}.copy`);
+    throw error;
+  }
+}
+
+/** SQLite makes the log's own index anew. */
+export function adoptCopy(path: string): void {
+  rmSync(`${path}-shm`, { force: true });
+  for (const suffix of ["-wal", ""]) renameSync(`${path}.copy${suffix}`, path + suffix);
 }
 
 function prepare(db: Database): boolean {

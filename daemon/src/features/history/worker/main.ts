@@ -1,6 +1,6 @@
 import { messageOf } from "@agentd/protocol";
 import { builtInAgents } from "../../../agents/built-ins.ts";
-import { keepOff, leaveTrailIn, reach, reachingAll } from "../../../agents/transcripts/reach.ts";
+import { keepOff, leaveTrailIn, leaving, reach, reachingAll } from "../../../agents/transcripts/reach.ts";
 import type { StoreReader } from "../../../agents/transcripts/reader.ts";
 import { redact } from "../../../base/redact.ts";
 import { Database, isDamage } from "../../../store/database.ts";
@@ -47,7 +47,8 @@ process.on("uncaughtException", fail);
 /** A conversation that is partly on a dead mount is not read at all, so that it is tried again. */
 function withinReach(reader: StoreReader): StoreReader {
   return {
-    ...reader,
+    sources: (home, survey) => leaving(() => reader.sources(home, survey)),
+    sourceAt: (home, path, survey) => leaving(() => reader.sourceAt?.(home, path, survey)),
     read: (source, transcript) =>
       reachingAll(() => {
         reach(source.path);
