@@ -1,6 +1,7 @@
 import { appendFileSync, copyFileSync, truncateSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { tick } from "../../test/support/transcripts.ts";
+import { itemsOfCopy } from "../src/features/history/worker/copy-files.ts";
 import { Database } from "../src/store/database.ts";
 import { lines, onlyKept, world } from "./history-world.ts";
 
@@ -34,6 +35,30 @@ describe("the copy of a Copilot conversation", () => {
     if (isEarly) kept();
     appendFileSync(path, rewind());
     expect(kept()).toEqual(["one", "Rewound"]);
+  });
+
+  test("keeps and marks a prompt without a reply that went from its middle", () => {
+    const { path, first, second, kept } = twoTurns();
+    const [unanswered, last] = [event("user.message", { content: "three" }), turn("four")];
+    appendFileSync(path, unanswered + last);
+    kept();
+    writeFileSync(path, first + second + last);
+    for (const _ of ["once", "again"]) expect(kept()).toEqual(["one", "two", "three", onlyKept, "four"]);
+  });
+
+  test.for(["skill-review", "schedule-1"])("drops what an earlier reader took for a prompt, from %s", (source) => {
+    const here = world();
+    const records = [{ content: "one" }, { content: "context", source }, { content: "two" }].map((data) => ({
+      type: "user.message",
+      id: tick(),
+      timestamp: tick(),
+      data,
+    }));
+    here.write(".copilot/session-state/s/events.jsonl", lines(...records));
+    const items = records.map(({ id, timestamp, data }) => ({ kind: "user", id, at: timestamp, text: data.content }));
+    const copy = here.write("archive/s.jsonl", lines(...items));
+    expect(here.kept("copilot", "s", copy)).not.toContain(onlyKept);
+    expect([...itemsOfCopy(copy)].filter(({ kind }) => kind === "user")).toMatchObject([items[0], items[2]]);
   });
 
   test("loses its notice when the turn comes back", () => {

@@ -21,9 +21,10 @@ export function readPrompt(record: Json, stamp: Stamp, transcript: Transcript): 
   const said = texts(record.promptSource === "typed" ? pieces : pieces.map(withoutNotes)).join("\n");
   const files = blocks.flatMap(({ type }) => (type === "image" || type === "document" ? type : []));
   const origin = object(record.origin).kind;
-  if (!said && files.length === 0) return;
 
-  if (origin !== "human" && said.startsWith("[Request interrupted by user")) {
+  if (!said && files.length === 0) {
+    transcript.passOver(stamp.at);
+  } else if (origin !== "human" && said.startsWith("[Request interrupted by user")) {
     endTurn(transcript);
     transcript.put(interruption(stamp));
   } else if (!origin && said.startsWith("This session is being continued from a previous conversation")) {

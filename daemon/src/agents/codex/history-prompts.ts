@@ -17,6 +17,7 @@ export function putPrompt(stamp: Stamp, said: string, files: string[], transcrip
   if (context.test(said)) {
     const [, tagged, plain] = /<cwd>(.+?)<\/cwd>|^Current working directory: (.+)$/m.exec(said) ?? [];
     transcript.summary.cwd ??= tagged ?? plain;
+    transcript.passOver(stamp.at);
     return;
   }
   const memo: Memo = transcript.memo;

@@ -147,7 +147,10 @@ export function readTimeline({ timeline }: Json, transcript: Transcript): void {
 function readUser(data: Json, stamp: Stamp, transcript: Transcript): void {
   const source = text(data.source) ?? "user";
   transcript.summary.activity = { state: "working" };
-  if (source.startsWith("skill-") || source === "system" || data.isAutopilotContinuation === true) return;
+  if (source.startsWith("skill-") || source === "system" || data.isAutopilotContinuation === true) {
+    transcript.passOver(stamp.at);
+    return;
+  }
   const files = texts(objects(data.attachments).map((file) => file.path ?? file.displayName));
   const isTyped = source === "user" || source.startsWith("command-");
   const said = prose(data.content);

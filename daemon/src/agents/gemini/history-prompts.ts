@@ -25,12 +25,16 @@ export function readPrompt({ content, displayContent }: Json, { id, at }: Stamp,
   const sent = text(objects(content)[0]?.text) ?? prose(content);
   const typed = displayContent ? prose(displayContent) : prose(content).replace(addedContext, "");
   if (openingContext.test(sent)) noteContext(id, transcript);
-  if (!typed || openingContext.test(sent) || stock.test(typed)) return;
 
   const prompt = { id, shownAs: id, sent: openingOf(sent), typed: openingOf(typed) };
   const last = lastPrompt(transcript);
   // When Gemini or a hook urges the model on, that message bears the words of the turn's prompt.
-  if (last?.id === id || (displayContent && last?.typed === prompt.typed && last.sent !== prompt.sent)) return;
+  const isUrging = displayContent && last?.typed === prompt.typed && last.sent !== prompt.sent;
+  if (!typed || last?.id === id) return;
+  if (isUrging || openingContext.test(sent) || stock.test(typed)) {
+    transcript.passOver(at);
+    return;
+  }
   notePrompt(prompt, transcript);
   noteShown(id, transcript);
 

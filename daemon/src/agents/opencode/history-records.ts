@@ -63,16 +63,22 @@ function readPrompt(stamp: Stamp, parts: Json[], transcript: Transcript): void {
   const files = parts.flatMap((part) => (part.type === "file" ? (text(part.filename) ?? "file") : []));
   summary.activity = { state: "working" };
   if (parts.some((part) => part.type === "compaction" && part.overflow)) memo.overflowed = memo.prompt;
-  if (!typed && !command && files.length === 0) return;
+  if (!typed && !command && files.length === 0) {
+    transcript.passOver(stamp.at);
+    return;
+  }
 
   // A prompt that overflowed the context is sent again after the summary.
   const overflowed = text(memo.overflowed);
   const original = overflowed && overflowed !== stamp.id ? transcript.get(overflowed) : undefined;
   if (original?.kind === "user" && typed.startsWith(original.text)) memo.resent = stamp.id;
   if (original) memo.overflowed = undefined;
-  if (memo.resent === stamp.id) return;
-  memo.prompt = stamp.id;
-  transcript.put(promptItem(stamp, typed || (command ? `/${command}` : ""), files));
+  if (memo.resent === stamp.id) {
+    transcript.passOver(stamp.at);
+  } else {
+    memo.prompt = stamp.id;
+    transcript.put(promptItem(stamp, typed || (command ? `/${command}` : ""), files));
+  }
 }
 
 function readPart({ data: part, ...stamp }: Entry, transcript: Transcript): void {

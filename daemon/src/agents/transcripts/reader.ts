@@ -4,7 +4,7 @@ import type { Place } from "../launch.ts";
 import type { Survey } from "./survey.ts";
 
 /** Raise it when a reader gives something else for the same file, or prices change: the index is then built anew. */
-export const readersVersion = 6;
+export const readersVersion = 7;
 
 /** Stands for all unknown types of record beyond those that a summary names. */
 export const otherTypes = "others";
@@ -117,6 +117,8 @@ export interface Transcript {
   restart(): void;
   /** Notes that all between two times was taken back, where `rewindTo` does not. Without this it counts as lost. */
   undone(from: string | undefined, to: string | undefined): void;
+  /** Notes a message in the user's role that nobody typed. An earlier reader's copy may hold it as a prompt. */
+  passOver(at: string | undefined): void;
   /** Says what could not be read. */
   skipped(what: string): void;
   /** Counts a record of a type that the reader does not know. */

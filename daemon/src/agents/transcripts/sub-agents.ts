@@ -48,6 +48,7 @@ function blank(memo: Record<string, unknown>): Transcript {
     rewindTo: drop,
     restart: drop,
     undone: drop,
+    passOver: drop,
     skipped: drop,
     unknown: drop,
   };

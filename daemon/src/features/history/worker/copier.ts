@@ -11,6 +11,7 @@ interface Row {
   summary: string;
   problem: string | null;
   undone: string | null;
+  passedOver: string | null;
 }
 
 interface Followed {
@@ -43,7 +44,7 @@ export class Copier {
   /** Returns whether the copy holds more than the conversation does. */
   update(conversation: number, path: string): boolean {
     const { db } = this;
-    const sql = `SELECT epoch, revision, summary, problem, reading ->> 'undone' AS undone
+    const sql = `SELECT epoch, revision, summary, problem, reading ->> 'undone' AS undone, reading ->> 'passedOver' AS passedOver
                  FROM conversations WHERE id = ? AND status = 'present'`;
     const original = db.get<Row>(sql, conversation);
     if (!original) return true;
@@ -73,7 +74,7 @@ export class Copier {
   }
 
   /** Writes the copy anew or, if that would lose something, marks that, adds to it and returns the time at which it ended. */
-  private renew(conversation: number, { summary, problem, undone }: Row, path: string): string | null {
+  private renew(conversation: number, { summary, problem, undone, passedOver }: Row, path: string): string | null {
     const copy = outlineOf(itemsOfCopy(path));
     if (copy.length === 0) {
       if (!this.linesOf(conversation).next().done) replaceCopy(path, this.linesOf(conversation));
@@ -84,6 +85,7 @@ export class Copier {
       summary: JSON.parse(summary),
       isDamaged: problem !== null,
       undone: JSON.parse(undone ?? "[]"),
+      passedOver: JSON.parse(passedOver ?? "[]"),
     };
     if (covers(original, copy)) {
       replaceCopy(path, this.linesOf(conversation));

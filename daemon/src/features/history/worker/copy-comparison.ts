@@ -2,8 +2,8 @@ import type { ConversationItem } from "@agentd/protocol";
 import type { Summary } from "../../../agents/transcripts/reader.ts";
 import type { Span } from "./stored-transcript.ts";
 
-/** The items in order, each once. A notice has no time here, as readers need not agree on those. */
-export type Outline = Pick<ConversationItem, "id" | "kind" | "at">[];
+/** The items in order, each once. A notice has its time apart, as readers need not agree on those. */
+export type Outline = (Pick<ConversationItem, "id" | "kind" | "at"> & { notedAt?: string })[];
 
 /** What the agent has of a conversation now. */
 export interface Original {
@@ -12,6 +12,8 @@ export interface Original {
   isDamaged: boolean;
   /** The times of what the agent says was taken back. */
   undone: Span[];
+  /** The times of its messages in the user's role that are no prompts. */
+  passedOver: string[];
 }
 
 /** Changes to a copy, by the ids of its items. */
@@ -25,7 +27,7 @@ const markPrefix = "only-in-copy/";
 
 export function outlineOf(items: Iterable<ConversationItem>): Outline {
   const byId = new Map<string, Outline[number]>();
-  for (const { id, kind, at } of items) byId.set(id, { id, kind, at: kind === "notice" ? undefined : at });
+  for (const { id, kind, at } of items) byId.set(id, kind === "notice" ? { id, kind, notedAt: at } : { id, kind, at });
   return [...byId.values()];
 }
 
@@ -35,7 +37,7 @@ export function timesIn(outline: Outline): string[] {
 }
 
 /** The summary's times take in what was rewound. An original that begins later or ends sooner has been cut. */
-export function covers({ outline, summary, isDamaged, undone }: Original, copy: Outline): boolean {
+export function covers({ outline, summary, isDamaged, undone, passedOver }: Original, copy: Outline): boolean {
   const wanted = copy.filter(({ at }) => !isWithin(undone, at));
   const times = timesIn(wanted);
   const [from, to] = [times[0], times.at(-1)];
@@ -44,7 +46,7 @@ export function covers({ outline, summary, isDamaged, undone }: Original, copy: 
   if (isDamaged && isShorter) return false;
   const { createdAt, updatedAt = "" } = summary;
   const beginsInTime = [createdAt, timesIn(outline)[0]].some((start) => start !== undefined && start <= from);
-  return beginsInTime && updatedAt >= to && !lacksTurn(outline, wanted);
+  return beginsInTime && updatedAt >= to && !lacksTurn(outline, wanted, passedOver);
 }
 
 /** For a copy that holds more: what was taken back goes, and a notice follows the other turns that the agent lacks. */
@@ -83,14 +85,15 @@ function markAfter(prompts: Outline): ConversationItem {
   return { kind: "notice", id: markPrefix + prompts[0]?.id, text };
 }
 
-/** A lone message in the middle is no turn: an earlier reader may have taken a tool's context for one. */
-function lacksTurn(original: Outline, copy: Outline): boolean {
+/** An earlier reader may have taken a tool's context for a prompt. The agent still has that one, and any reply to it. */
+function lacksTurn(original: Outline, copy: Outline, passedOver: string[]): boolean {
   const present = new Set(timesIn(original));
+  const noPrompts = new Set([...passedOver, ...original.map(({ notedAt }) => notedAt)]);
   const lacks = ({ at }: Outline[number]): boolean => at !== undefined && !present.has(at);
   return copy.some((item, n) => {
     const next = copy[n + 1];
-    const isTurn = !next || next.id.startsWith(markPrefix) || (next.kind !== "user" && lacks(next));
-    return item.kind === "user" && lacks(item) && isTurn;
+    const lacksReply = next !== undefined && next.kind !== "user" && lacks(next);
+    return item.kind === "user" && lacks(item) && (lacksReply || !noPrompts.has(item.at));
   });
 }
 

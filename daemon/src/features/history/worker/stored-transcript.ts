@@ -17,6 +17,7 @@ import { WordWriter } from "./word-writer.ts";
 const heldItems = 64;
 const mostUnknownTypes = 20;
 const mostSpans = 200;
+const mostPassedOver = 200;
 
 /** From and to, both included. */
 export type Span = [string, string];
@@ -28,6 +29,8 @@ export interface Reading {
   model?: string;
   /** The times of what was rewound, which a copy may drop too. */
   undone?: Span[];
+  /** The times of the messages in the user's role that are no prompts. */
+  passedOver?: string[];
   skipped?: { first: string; count: number };
 }
 
@@ -106,6 +109,7 @@ export class StoredTranscript implements Transcript {
     this.removeFrom(this.items.firstPlace + 1);
     this.reading.skipped = undefined;
     this.reading.undone = undefined;
+    this.reading.passedOver = undefined;
     for (const notes of [this.summary, this.memo]) {
       for (const key of Object.keys(notes)) Reflect.deleteProperty(notes, key);
     }
@@ -118,6 +122,11 @@ export class StoredTranscript implements Transcript {
     if (!last || from < last[0] || from > last[1])
       this.reading.undone = [...spans, [from, to] satisfies Span].slice(-mostSpans);
     else if (to > last[1]) last[1] = to;
+  }
+
+  passOver(at: string | undefined): void {
+    const { passedOver = [] } = this.reading;
+    if (at && !passedOver.includes(at)) this.reading.passedOver = [...passedOver, at].slice(-mostPassedOver);
   }
 
   skipped(what: string): void {
