@@ -28,6 +28,17 @@ test("a conversation moves between the terminal and ACP, one process at a time",
   expect(await instance.json(["switch", key, "--to", "terminal"])).toMatchObject({ key, transport: "terminal" });
   await converse(instance, key, "last");
   expect(scriptedRecord(instance, "prompt").map(({ id }) => id)).toEqual(Array(5).fill(nativeId));
+
+  await instance.json(["switch", key, "--to", "acp"]);
+  await converse(instance, key, "again");
+  await instance.json(["switch", key, "--to", "terminal"]);
+  await converse(instance, key, "finally");
+  const later = (await conversationOf(instance, key)).slice(texts.length).map(({ text }) => text);
+  const [between, after] = ["last", "finally"].map((word) => expect.stringContaining(`echo: ${word}`));
+  expect(later).toEqual([between, "again", "echo: again", after]);
+  expect(later.join()).not.toContain("The agent was started again");
+  await instance.json(["switch", key, "--to", "acp"]);
+  expect(await instance.json(["search", "finally"])).toMatchObject([{ thread: { key } }]);
 });
 
 test("in mid-turn a switch is refused, waits, or interrupts, as asked", async () => {

@@ -77,6 +77,11 @@ export class AcpConversations {
     if (item) this.put(key, item);
   }
 
+  /** Once the conversation holds what the terminal's earlier launches said, their text is not to be shown again. */
+  supersedeTerminalText(key: string): void {
+    this.db.run("UPDATE last_screens SET whole_text = '' WHERE thread = ?", key);
+  }
+
   private put(key: string, item: ConversationItem): void {
     const stored = this.db.get<{ ordinal: number }>(
       `INSERT INTO conversation_items (thread, id, item) VALUES (?, ?, ?)

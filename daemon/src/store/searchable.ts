@@ -20,13 +20,14 @@ export class Searchable {
     );
   }
 
-  /** The terminal threads that have a prompt or a last screen, except for those of some agents. */
+  /** The threads that ran in a terminal and have a prompt or a last screen, except for those of some agents. */
   terminalThreads(except: string[]): StampedThread[] {
     return this.db.all(
       `SELECT key, last_activity_at AS at,
          concat_ws(':', (SELECT max(ordinal) FROM prompts WHERE thread = key), record ->> '$.exit.at') AS stamp
        FROM threads WHERE key IN (SELECT thread FROM prompts UNION SELECT thread FROM last_screens)
-         AND record ->> 'transport' = 'terminal' AND agent NOT IN (SELECT value FROM json_each(?))`,
+         AND (record ->> 'transport' = 'terminal' OR key IN (SELECT thread FROM last_screens WHERE whole_text IS NOT NULL))
+         AND agent NOT IN (SELECT value FROM json_each(?))`,
       JSON.stringify(except),
     );
   }

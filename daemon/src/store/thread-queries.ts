@@ -228,7 +228,8 @@ export class ThreadQueries {
     return [this.earlierText(key), text].filter(Boolean).join(betweenLaunches).slice(-longestTerminalText);
   }
 
-  protected earlierText(key: string): string | undefined {
+  /** That of the terminal launches which have ended, unless a run over ACP has taken it over. */
+  earlierText(key: string): string | undefined {
     const sql = "SELECT whole_text AS text FROM last_screens WHERE thread = ?";
     return this.db.get<{ text: string | null }>(sql, key)?.text ?? undefined;
   }

@@ -105,9 +105,8 @@ export class ThreadStore extends ThreadQueries {
 
   /** `wholeText` is the only record of an agent without a transcript, so it is added to that of the earlier launches. */
   keepLastScreen(key: string, text: string, wholeText?: string): void {
-    const isKept = wholeText !== undefined || this.earlierText(key) !== undefined;
-    const whole = isKept ? this.afterEarlierText(key, wholeText ?? text) : null;
-    this.db.run("INSERT OR REPLACE INTO last_screens VALUES (?, ?, ?)", key, text, whole);
+    const whole = wholeText === undefined ? this.earlierText(key) : this.afterEarlierText(key, wholeText);
+    this.db.run("INSERT OR REPLACE INTO last_screens VALUES (?, ?, ?)", key, text, whole ?? null);
   }
 
   private save(thread: ThreadRecord): void {

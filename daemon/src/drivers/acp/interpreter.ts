@@ -140,10 +140,20 @@ export class Interpreter {
     const { image, embeddedContext } = fieldsOf(promptCapabilities);
     memory.takes = { images: image === true, files: embeddedContext === true };
     memory.phase = "configuring";
+    this.takeOverTerminalText();
     // An agent that numbers its sessions anew in each process would make this thread pass for an earlier one.
     const holder = memory.isUnused ? this.deps.threads.byNativeId(run.thread.agent, sessionId) : undefined;
     if (!holder || holder.discovered) observe.identified(sessionId);
     this.reviseOffers(({ commands }) => revised({ commands }, session));
+  }
+
+  /** For an agent without a transcript it is the only record of the turns in the terminal, unless those were replayed. */
+  private takeOverTerminalText(): void {
+    const { key } = this.step.run.thread;
+    const text = this.deps.threads.earlierText(key);
+    if (!text) return;
+    if (!this.step.memory.pen.hasPrompt) this.transcriber.add({ kind: "raw", type: "screen", text });
+    this.deps.conversations.supersedeTerminalText(key);
   }
 
   private notified({ method, params }: Entry<"notified">): void {

@@ -13,6 +13,8 @@ export interface Pen {
   count: number;
   /** The `count` right after the latest prompt. */
   promptCount?: number;
+  /** Before the session is open, that is one which the agent has replayed. */
+  hasPrompt?: boolean;
   /** The text that the next chunk of its kind extends. */
   open?: { id: string; voice: Voice; messageId?: string; length: number };
   /** The items of the agent's latest message: a very long one takes several. */
@@ -170,6 +172,7 @@ export class Transcriber {
   }
 
   private put(item: ConversationItem): void {
+    if (item.kind === "user") this.pen.hasPrompt = true;
     this.changes.set(item.id, { op: "put", item });
   }
 

@@ -31,7 +31,9 @@ export function settleExit(deps: Deps, run: ActiveRun, exit: Journaled<ExitEntry
   const reason = reasonFor(exit, run);
 
   endTurn(deps, run, exit, verdict, reason);
-  deps.threads.keepLastScreen(thread.key, exit.tail || (run.driver.lastScreen?.(run.memory) ?? ""), exit.wholeText);
+  const screen = exit.tail || (run.driver.lastScreen?.(run.memory) ?? "");
+  const isOnlyRecord = record.transport === "terminal" && !run.agent.behaviour.history;
+  deps.threads.keepLastScreen(thread.key, screen, exit.wholeText ?? (isOnlyRecord ? screen : undefined));
   const why = verdict.action === "fail" && verdict.why ? `${reason}; ${verdict.why}` : reason;
   const patch: ThreadPatch = { exit: { reason: why, code: exit.code, signal: exit.signal, at: isoTime(exit.at) } };
   carryOut(deps, run, verdict, patch, reason);

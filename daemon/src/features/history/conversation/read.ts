@@ -19,7 +19,8 @@ export interface ReadDeps {
 export async function prepareToRead(deps: ReadDeps, thread: ThreadRecord): Promise<string | undefined> {
   const { agents, history, threads } = deps;
   await history.refresh(thread);
-  if (thread.transport !== "terminal" || history.timeline(thread).transcript) return undefined;
+  if (thread.transport !== "terminal") return threads.earlierText(thread.key) || undefined;
+  if (history.timeline(thread).transcript) return undefined;
   const runner = terminalRunner(deps.runs, thread.key);
   // A running agent writes its transcript with the first prompt.
   if (runner && agents.find(thread.agent)?.behaviour.history) return undefined;
