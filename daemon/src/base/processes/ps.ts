@@ -16,12 +16,12 @@ let boot: string | undefined;
 /** The process table of a system without /proc, read from ps. */
 export const psTable: ProcessTable = {
   boot() {
-    boot ??= spawnSync("/usr/sbin/sysctl", ["-n", "kern.bootsessionuuid"], options).stdout?.trim() ?? "";
+    boot ??= outputOf("/usr/sbin/sysctl", "-n", "kern.bootsessionuuid").trim();
     return boot;
   },
   all: async () => rowsIn(await ps("-A", ...columns)),
   find: async (pid) => rowsIn(await ps("-p", String(pid), ...columns))[0],
-  findSync: (pid) => rowsIn(spawnSync("/bin/ps", ["-p", String(pid), ...columns], options).stdout ?? "")[0],
+  findSync: (pid) => rowsIn(outputOf("/bin/ps", "-p", String(pid), ...columns))[0],
   commands: async () => byPid(await ps("-Aww", "-o", "pid=,command=")),
   async withVariable(rows, assignment) {
     const commands = byPid(await ps("-Aww", "-o", "pid=,command=", showEnvironment));
@@ -70,5 +70,14 @@ async function ps(...args: string[]): Promise<string> {
       if (!signal && !shortages.has(code)) throw error;
       await delay(shortagePauseMs);
     }
+  }
+}
+
+/** The same, for a caller that cannot go on without the answer. */
+function outputOf(file: string, ...args: string[]): string {
+  for (;;) {
+    const { stdout, signal, error } = spawnSync(file, args, options);
+    if (!signal && !shortages.has((error as NodeJS.ErrnoException | undefined)?.code)) return stdout ?? "";
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, shortagePauseMs);
   }
 }
