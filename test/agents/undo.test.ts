@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
@@ -37,37 +37,79 @@ test.each(cases)("%s (%s) edits by shell, and its turn is shown, undone and land
 const asStep = ({ name, input }) => ({ toolCalls: [{ name, arguments: JSON.stringify(input) }] });
 const changed = ({ files, meanwhile }) => ({ own: files.map(({ path }) => path), meanwhile });
 
-test.each([...cases, ...["copilot", "gemini", "opencode"].map((agent) => [agent, "terminal"])])(
-  "%s (%s) is not blamed for what a person edits meanwhile",
-  async (agent, transport) => {
-    const { instance, model, setup } = await withRealAgent(agent);
-    initRepository(instance);
-    const { key } = await instance.start({ agent, transport, yolo: true });
-    const turn = async (mine, call, pauseMs = 0) => {
-      const prompt = model.script(async (step) => {
-        if (step > 0) return { content: "Done." };
-        instance.write(`project/${mine}`, "mine\n");
-        await delay(pauseMs);
-        return call ? asStep(call) : { content: "An answer." };
-      });
-      await instance.converse(key, prompt);
-    };
+const everyAgent = [...cases, ...["copilot", "gemini", "opencode"].map((agent) => [agent, "terminal"])];
 
-    await turn("beside.txt", acpFacts[agent].write(join(instance.project, "written.txt"), "one"));
-    // The command outlasts the margin, so a record that gave the time of its end would lose its file.
-    await turn("before.txt", (setup.tools.yoloShell ?? setup.tools.shell)("echo two > shell.txt; sleep 2.5"), 2100);
-    await turn("during.txt");
-    const turns = [];
-    for (const turn of [1, 2, 3]) turns.push(changed(await instance.call("changes/list", { thread: key, turn })));
-    expect(turns).toEqual([
-      { own: ["written.txt"], meanwhile: ["beside.txt"] },
-      { own: ["shell.txt"], meanwhile: ["before.txt"] },
-      { own: [], meanwhile: ["during.txt"] },
-    ]);
-    expect(await instance.json(["undo", key, "--yes"])).toMatchObject({ turn: 2, files: [{ named: false }] });
-    expect(await instance.json(["undo", key, "--yes"])).toMatchObject({ turn: 1, files: [{ named: true }] });
-  },
-);
+test.each(everyAgent)("%s (%s) is not blamed for what a person edits meanwhile", async (agent, transport) => {
+  const { instance, model, setup } = await withRealAgent(agent);
+  initRepository(instance);
+  const { key } = await instance.start({ agent, transport, yolo: true });
+  const turn = async (mine, call, pauseMs = 0) => {
+    const prompt = model.script(async (step) => {
+      if (step > 0) return { content: "Done." };
+      instance.write(`project/${mine}`, "mine\n");
+      await delay(pauseMs);
+      return call ? asStep(call) : { content: "An answer." };
+    });
+    await instance.converse(key, prompt);
+  };
+
+  await turn("beside.txt", acpFacts[agent].write(join(instance.project, "written.txt"), "one"));
+  // The command outlasts the margin, so a record that gave the time of its end would lose its file.
+  await turn("before.txt", (setup.tools.yoloShell ?? setup.tools.shell)("echo two > shell.txt; sleep 2.5"), 2100);
+  await turn("during.txt");
+  const turns = [];
+  for (const turn of [1, 2, 3]) turns.push(changed(await instance.call("changes/list", { thread: key, turn })));
+  expect(turns).toEqual([
+    { own: ["written.txt"], meanwhile: ["beside.txt"] },
+    { own: ["shell.txt"], meanwhile: ["before.txt"] },
+    { own: [], meanwhile: ["during.txt"] },
+  ]);
+  expect(await instance.json(["undo", key, "--yes"])).toMatchObject({ turn: 2, files: [{ named: false }] });
+  expect(await instance.json(["undo", key, "--yes"])).toMatchObject({ turn: 1, files: [{ named: true }] });
+});
+
+/** The calls that turn the first line of a file from 1 to "one". Some agents edit only what they have read. */
+const firstLineEdits = {
+  claude: (file_path) => [
+    { name: "Read", input: { file_path } },
+    { name: "Edit", input: { file_path, old_string: "1", new_string: "one" } },
+  ],
+  codex: (path) => [
+    {
+      name: "exec_command",
+      input: {
+        cmd: `apply_patch <<'END'\n*** Begin Patch\n*** Update File: ${path}\n@@\n-1\n+one\n 2\n*** End Patch\nEND`,
+      },
+    },
+  ],
+  copilot: (path) => [{ name: "edit", input: { path, old_str: "1", new_str: "one" } }],
+  gemini: (file_path) => [
+    { name: "replace", input: { file_path, old_string: "1", new_string: "one", instruction: "Spell it" } },
+  ],
+  opencode: (filePath) => [
+    { name: "read", input: { filePath } },
+    { name: "edit", input: { filePath, oldString: "1", newString: "one" } },
+  ],
+};
+
+test.each(everyAgent)("a person's line in the file that %s (%s) edits outlasts the undo", async (agent, transport) => {
+  const { instance, model } = await withRealAgent(agent);
+  initRepository(instance);
+  const path = instance.write("project/count.txt", "1\n2\n3\n4\n5\n");
+  const { key } = await instance.start({ agent, transport, yolo: true });
+  const calls = firstLineEdits[agent](path);
+  const prompt = model.script((step) => {
+    if (step < calls.length) return asStep(calls[step]);
+    appendFileSync(path, "mine\n");
+    return { content: "Done." };
+  });
+  await instance.converse(key, prompt);
+  expect(await instance.json(["undo", key, "--yes"])).toMatchObject({
+    files: [{ added: 1, removed: 1, named: true }],
+    meanwhile: ["count.txt"],
+  });
+  expect(readFileSync(path, "utf8")).toBe("1\n2\n3\n4\n5\nmine\n");
+});
 
 test.each(["terminal", "acp"])("a file that Codex's patch moves (%s) is moved back", async (transport) => {
   const { instance, model } = await withRealAgent("codex");

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
@@ -38,15 +38,23 @@ function claudeInstance(transport) {
     const write = (record) => transcript.append({ ...record, timestamp: new Date().toISOString() });
     write(transcript.user(text));
     const call = (name, input, script = "true") => {
-      write(transcript.record("assistant", [{ type: "tool_use", id: randomUUID(), name, input }]));
+      const id = randomUUID();
+      write(transcript.record("assistant", [{ type: "tool_use", id, name, input }]));
       person(script);
+      return id;
     };
     return {
       key: prompt.thread,
       transcript,
       write,
       call,
-      edit: (path) => call("Edit", { file_path: join(instance.project, path) }, `echo agent >> ${path}`),
+      edit(path, old_string = "", new_string = "agent\n") {
+        const file_path = join(instance.project, path);
+        const before = old_string && readFileSync(file_path, "utf8");
+        const tool_use_id = call("Edit", { file_path, old_string, new_string });
+        writeFileSync(file_path, before.replace(old_string, new_string));
+        write(transcript.record("user", [{ type: "tool_result", tool_use_id, content: "Done" }]));
+      },
       run: (command) => call("Bash", { command }, command),
       async end() {
         write(transcript.agent("Done."));
@@ -65,7 +73,7 @@ describe.each(["terminal", "acp"])("over %s", (transport) => {
     person("echo old > gone.txt; echo old > AGENTS.md; ln -s AGENTS.md CLAUDE.md");
     const first = await begin();
     const { key } = first;
-    first.edit("CLAUDE.md");
+    first.edit("CLAUDE.md", "old\n", "old\nagent\n");
     person("echo mine > mine.txt; rm gone.txt");
     first.edit("new.txt");
     await first.end();
@@ -92,11 +100,41 @@ describe.each(["terminal", "acp"])("over %s", (transport) => {
     expect(read("new.txt")).toBe("agent\n");
   });
 
+  test("a person's lines in a file that the turn edits are no part of the turn", async () => {
+    const { instance, person, read, begin } = claudeInstance(transport);
+    person("seq 9 > apart.txt; seq 9 > near.txt");
+    const turn = await begin();
+    const { key } = turn;
+    turn.edit("apart.txt", "1\n", "one\n");
+    person("echo mine >> apart.txt");
+    turn.edit("apart.txt", "one\n", "first\n");
+    turn.edit("near.txt", "1\n", "one\n");
+    person("{ echo mine; cat near.txt; } > ../near; cat ../near > near.txt");
+    expect((await instance.call("changes/list", { thread: key })).inexact).toBe(true);
+    await turn.end();
+    // Its deletion collects all that no turn needs.
+    const other = await begin();
+    await other.end();
+    await instance.json(["delete", other.key, "--force"]);
+
+    const whole = await instance.json(["diff", key]);
+    expect([listed(whole), whole.meanwhile]).toEqual([
+      ["modified apart.txt +1 -1", "modified near.txt +2 -1"],
+      ["apart.txt"],
+    ]);
+    const { files } = await instance.json(["undo", key, "--dry-run"]);
+    expect(files).toMatchObject([{ named: true }, { named: false }]);
+    await instance.json(["undo", key, "--yes", "--keep", "near.txt"]);
+    expect(read("apart.txt")).toBe("1\n2\n3\n4\n5\n6\n7\n8\n9\nmine\n");
+    await instance.json(["redo", key, "--yes"]);
+    expect(read("apart.txt")).toBe("first\n2\n3\n4\n5\n6\n7\n8\n9\nmine\n");
+  });
+
   test("all that changes once a command has begun is the turn's, whatever its times say", async () => {
     const { instance, person, read, begin } = claudeInstance(transport);
     person("mkdir draft; seq 9 > draft/old.txt; echo gone > gone.txt");
     const turn = await begin();
-    turn.edit("draft/old.txt");
+    turn.edit("draft/old.txt", "9\n", "9\nagent\n");
     turn.edit("named.txt");
     person("echo early >> src/main.txt");
     // Times that are closer than this prove nothing.
@@ -168,7 +206,14 @@ test("a custom agent's report cannot show that it did nothing else, but says whi
   const thread = await idleThread(instance);
   const { id: sessionId } = (await recorded(instance, "launch"))[0];
   const content = [{ type: "diff", path: "named.txt", newText: "a\n" }];
-  const update = { sessionUpdate: "tool_call", toolCallId: "edit", title: "Edit", kind: "edit", content };
+  const update = {
+    sessionUpdate: "tool_call",
+    toolCallId: "edit",
+    title: "Edit",
+    kind: "edit",
+    status: "completed",
+    content,
+  };
   const report = { jsonrpc: "2.0", method: "session/update", params: { sessionId, update } };
   const text = `verbatim ${instance.write("report", `${JSON.stringify(report)}\n`)} ${instance.dir}/end`;
   const { prompt } = await instance.call("prompt/send", { thread, text });

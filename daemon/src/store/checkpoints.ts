@@ -1,14 +1,16 @@
 import type { Database, SqlValue } from "./database.ts";
 import { isActive } from "./thread-queries.ts";
 
-export type Doubt = "ungated" | "unwatchedStart" | "unwatchedEnd" | "overtaken" | "moved" | "company";
+export type Doubt = "ungated" | "unwatchedStart" | "unwatchedEnd" | "overtaken" | "moved" | "company" | "running";
 
 /** What is known of the files that changed while a turn ran. */
 export interface Verdict {
-  /** Those that the agent's record of the turn names. */
+  /** Those whose changes the edits in the agent's record account for. */
   named: string[];
   /** Those that the turn cannot have changed. */
   foreign: string[];
+  /** Those that something else changed too, each with the blob that has only those changes. */
+  mixed?: [path: string, blob: string][];
 }
 
 /** The checkpoints at the two ends of a turn. Without `turn`, it is the start of the thread's next. */
@@ -146,9 +148,11 @@ export class CheckpointStore {
     return this.column("SELECT DISTINCT root AS value FROM checkpoints WHERE root IS NOT NULL");
   }
 
-  commitsIn(root: string): string[] {
-    const pairs = this.select("WHERE root = ?", root).flatMap((span) => [span, ...(span.others ?? [])]);
-    return [...new Set(pairs.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()))];
+  objectsIn(root: string): string[] {
+    const spans = this.select("WHERE root = ?", root);
+    const pairs = spans.flatMap((span) => [span, ...(span.others ?? [])]);
+    const blobs = spans.flatMap(({ verdict }) => verdict?.mixed ?? []).map(([, blob]) => blob);
+    return [...new Set([...pairs.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()), ...blobs])];
   }
 
   /** The checkouts that have lost a checkpoint since they were last `tidied`. */

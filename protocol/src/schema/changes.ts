@@ -18,7 +18,9 @@ export const ChangedFile = Type.Object(
     alsoChangedBy: Optional(
       Type.Array(ThreadKey, { description: "Threads that were at work there too, so that the change may be theirs." }),
     ),
-    named: Optional(Type.Boolean({ description: "In an undo: whether an edit in the agent's record names the file." })),
+    named: Optional(
+      Type.Boolean({ description: "In an undo: whether the edits in the agent's record account for its changes." }),
+    ),
   },
   { title: "ChangedFile" },
 );

@@ -28,7 +28,7 @@ const mostItems = 2000;
 export function callsIn(deps: Deps, turn: TurnRecord, transcript: IndexedTranscript | undefined): TurnCalls {
   const items = transcript && recordOf(deps, turn, transcript);
   if (!items) return { calls: writingCalls(reportOf(deps, turn)), isWhole: false };
-  return { calls: writingCalls(items), isWhole: isAllThere(deps, turn, transcript.conversation, items) };
+  return { calls: writingCalls(items.toReversed()), isWhole: isAllThere(deps, turn, transcript.conversation, items) };
 }
 
 function isAllThere(
@@ -79,9 +79,10 @@ function reportOf({ conversations }: Deps, { thread, firstItem }: TurnRecord): C
 
 function writingCalls(items: ConversationItem[]): WritingCall[] {
   const mayWrite = (item: ConversationItem): item is ToolItem => item.kind === "tool" && !harmless.has(item.toolKind);
-  return items.filter(mayWrite).map(({ at, toolKind, diffs = [] }) => ({
+  return items.filter(mayWrite).map(({ at, toolKind, status, diffs = [] }) => ({
     at: Date.parse(at ?? "") || 0,
-    paths: diffs.map(({ path }) => path),
+    diffs,
+    hasSucceeded: status === "completed",
     isCommand: toolKind !== "edit" || diffs.length === 0 || diffs.length >= mostDiffs,
   }));
 }

@@ -1,5 +1,6 @@
 import type { Stats } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import type { Diff } from "@agentd/protocol";
 import type { Logger } from "pino";
 import { hasOwnClock } from "../../../base/file-clock.ts";
 import { KeyedMutex } from "../../../base/keyed-mutex.ts";
@@ -8,9 +9,11 @@ import type { CheckpointStore, Verdict } from "../../../store/checkpoints.ts";
 import type { ThreadRecord } from "../../../store/thread-record.ts";
 import type { ThreadStore } from "../../../store/thread-store.ts";
 import type { TurnRecord, TurnStore } from "../../../store/turns.ts";
-import { editsBetween } from "./edits.ts";
+import { type Edit, editsBetween } from "./edits.ts";
+import { type Recorded, withoutOwnLines } from "./own-lines.ts";
 import { onDisk, type RawPath, rawPath } from "./plumbing.ts";
 import type { Recorder } from "./recorder.ts";
+import type { Shadow } from "./shadow.ts";
 import type { Shadows } from "./shadows.ts";
 import { isWhole, type WholeSpan } from "./turn-comparison.ts";
 import { foldersAbove, isUnrecorded } from "./working-files.ts";
@@ -18,13 +21,15 @@ import { foldersAbove, isUnrecorded } from "./working-files.ts";
 export interface WritingCall {
   /** No later than it began, in epoch milliseconds. */
   at: number;
-  /** The files that it names. */
-  paths: string[];
+  /** Its edits, which name their files. */
+  diffs: Diff[];
+  hasSucceeded: boolean;
   /** Whether it may have changed any other file too. */
   isCommand: boolean;
 }
 
 export interface TurnCalls {
+  /** Oldest first. */
   calls: WritingCall[];
   /** Whether it is certain that there were no others. */
   isWhole: boolean;
@@ -43,11 +48,17 @@ interface Deps {
 /** The changed files as they are now. A deleted one is undefined. */
 type Changed = Map<RawPath, Stats | undefined>;
 
+/** What the record says of the changed files. */
+interface Findings {
+  named: Map<RawPath, Recorded>;
+  foreign: RawPath[];
+}
+
 /** Some file systems keep times to the second, and an agent may note a call a moment after it has begun. */
 const marginMs = 2000;
 const lookedAtTogether = 256;
 
-/** Finds, among the files that changed while a turn ran, those that it cannot have changed. In doubt they are its own. */
+/** Finds, among the changes made while a turn ran, those that it cannot have made. In doubt they are its own. */
 export class Authorship {
   private readonly inOrder = new KeyedMutex();
 
@@ -58,30 +69,37 @@ export class Authorship {
     const { recorder, spans } = this.deps;
     await recorder.catchUp(key);
     await this.inOrder.run(key, async () => {
-      for (const span of spans.of(key).filter(isWhole)) if (!span.verdict) spans.judge(span, await this.judge(span));
+      for (const span of spans.of(key).filter(isWhole)) if (!span.verdict) await this.judge(span);
     });
   }
 
-  private async judge(span: WholeSpan): Promise<Verdict> {
-    const { shadows, recorder, threads, turns, log, callsIn } = this.deps;
-    const { thread: key, root, before, after, until = 0 } = span;
-    const unknown: Verdict = { named: [], foreign: [] };
-    if (before === after) return unknown;
-    const { edits, skipped } = await shadows.use(root, { env: recorder.envOf(key) }, (shadow) =>
-      editsBetween(shadow, before, after),
-    );
+  private async judge(span: WholeSpan): Promise<void> {
+    const { shadows, recorder, spans } = this.deps;
+    const { root, before, after } = span;
+    if (before === after) return spans.judge(span, { named: [], foreign: [] });
+    const use = { env: recorder.envOf(span.thread) };
+    const { edits, skipped } = await shadows.use(root, use, (shadow) => editsBetween(shadow, before, after));
     const paths = [...edits, ...skipped.filter(isUnrecorded)].map(({ path }) => path);
+    const findings = await this.consultRecord(span, paths);
+    // Stored while the shadow is held, so that nothing can collect the objects that it names.
+    await shadows.use(root, use, async (shadow) => spans.judge(span, await verdictOf(shadow, edits, findings)));
+  }
+
+  private async consultRecord(span: WholeSpan, paths: RawPath[]): Promise<Findings> {
+    const { shadows, threads, turns, log, callsIn } = this.deps;
+    const { thread: key, root, until = 0 } = span;
+    const unknown: Findings = { named: new Map(), foreign: [] };
     const turn = turns.find(key, span.turn);
     if (paths.length === 0 || !turn) return unknown;
     try {
       const thread = threads.get(key);
       const [changed, record] = await Promise.all([lookAt(root, paths), callsIn(thread, turn)]);
-      const { named, calls } = await locate(record.calls, changed, root, thread.cwd);
       // Its checkpoint may hold the next turn's edits, which that one's then lacks.
       const isOvertaken = Date.parse(turns.find(key, span.turn + 1)?.startedAt ?? "") <= until;
-      if (!record.isWhole || isOvertaken || span.doubt === "moved") return { named: [...named], foreign: [] };
-      const unnamed = [...changed].filter(([path]) => !named.has(path));
-      return { named: [...named], foreign: await outOfReach(new Map(unnamed), calls, span) };
+      const isWhole = record.isWhole && !isOvertaken && span.doubt !== "moved";
+      const { named, calls } = await locate({ ...record, isWhole }, changed, root, thread.cwd);
+      const unnamed = new Map([...changed].filter(([path]) => !named.has(path)));
+      return { named, foreign: isWhole ? await outOfReach(unnamed, calls, span) : [] };
     } catch (err) {
       if (shadows.isClosed) throw err;
       log.warn({ err, key }, "Could not tell a turn's changes from others");
@@ -90,32 +108,52 @@ export class Authorship {
   }
 }
 
+async function verdictOf(shadow: Shadow, edits: Edit[], { named, foreign }: Findings): Promise<Verdict> {
+  const verdict: Required<Verdict> = { named: [], foreign, mixed: [] };
+  for (const edit of edits) {
+    const recorded = named.get(edit.path);
+    const rest = recorded && (await withoutOwnLines(shadow, edit, recorded));
+    if (rest) verdict.named.push(edit.path);
+    if (rest?.id && rest.id !== edit.before?.id) verdict.mixed.push([edit.path, rest.id]);
+  }
+  return verdict;
+}
+
 /** The changed files that the calls name, under whatever name. One whose file is not to be found counts as a command. */
 async function locate(
-  given: WritingCall[],
+  record: TurnCalls,
   changed: Changed,
   root: string,
   cwd: string,
-): Promise<{ named: Set<RawPath>; calls: WritingCall[] }> {
+): Promise<{ named: Findings["named"]; calls: WritingCall[] }> {
   const identityOf = (file: Stats | undefined): string | undefined => file && `${file.dev} ${file.ino}`;
   const byIdentity = new Map<string | undefined, RawPath[]>();
   for (const [path, file] of changed)
     if (file) byIdentity.set(identityOf(file), [...(byIdentity.get(identityOf(file)) ?? []), path]);
-  const named = new Set<RawPath>();
-  const lost = new Set<string>();
-  for (const path of new Set(given.flatMap(({ paths }) => paths))) {
+  const files = new Map<string, Set<RawPath>>();
+  for (const path of new Set(record.calls.flatMap(({ diffs }) => diffs.map(({ path }) => path)))) {
     const place = resolve(cwd, path);
     const real = (path: string): Promise<string> => realpath(path).catch((error) => asAbsent(error) ?? path);
     const [file, target, folder] = await Promise.all([entryAt(place), real(place), real(dirname(place))]);
     const names = [target, join(folder, basename(place))].map((name) => rawPath(relative(root, name)));
     const found = [...names.filter((name) => changed.has(name)), ...(byIdentity.get(identityOf(file)) ?? [])];
-    for (const each of found) named.add(each);
-    if (found.length === 0 && !(file && isAbsolute(path))) lost.add(path);
+    if (found.length > 0 || (file && isAbsolute(path))) files.set(path, new Set(found));
   }
-  const calls = given.map((call) => ({
+  const calls = record.calls.map((call) => ({
     ...call,
-    isCommand: call.isCommand || call.paths.some((path) => lost.has(path)),
+    isCommand: call.isCommand || call.diffs.some(({ path }) => !files.has(path)),
   }));
+  const isAll = record.isWhole && !calls.some(({ isCommand }) => isCommand);
+  const named: Findings["named"] = new Map();
+  for (const { diffs, hasSucceeded } of calls) {
+    for (const diff of diffs) {
+      for (const path of files.get(diff.path) ?? []) {
+        const recorded = named.get(path) ?? { diffs: [], isAll };
+        if (hasSucceeded) recorded.diffs.push(diff);
+        named.set(path, { ...recorded, isAll: recorded.isAll && hasSucceeded });
+      }
+    }
+  }
   return { named, calls };
 }
 

@@ -156,7 +156,7 @@ export class Changes {
     const after = await shadow.record();
     const running = this.deps.spans.overlapping({ ...span, until: Date.now() }).filter(({ until }) => !until);
     const others = running.flatMap(({ thread, before }) => (before ? { thread, before, after } : []));
-    return { ...span, after, others: [...(span.others ?? []), ...others] } as WholeSpan;
+    return { doubt: "running", ...span, after, others: [...(span.others ?? []), ...others] } as WholeSpan;
   }
 
   private async noCheckpoint({ key, cwd }: ThreadRecord, subject: string, span?: Span): Promise<AgentdError> {

@@ -92,7 +92,7 @@ export function summaryOf({ root, skipped, doubts, foreign = [] }: Comparison, c
 }
 
 export function changedMeanwhile(foreign: RawPath[], when = "meanwhile"): Warning[] {
-  const message = `Left out, as changed ${when} by something else, such as you, a hook or a background job: ${someOf(foreign.map(shownPath), mostNamed)}.`;
+  const message = `Changes made ${when} by something else, such as you, a hook or a background job, are left out: ${someOf(foreign.map(shownPath), mostNamed)}.`;
   return foreign.length > 0 ? [{ code: "CHANGED_MEANWHILE", message }] : [];
 }
 

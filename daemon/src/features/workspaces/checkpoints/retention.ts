@@ -60,7 +60,7 @@ export class Retention {
       else {
         await shadows.use(root, { env: environments.from() }, (shadow) => {
           spans.tidied(root);
-          return shadow.keepOnly(spans.commitsIn(root));
+          return shadow.keepOnly(spans.objectsIn(root));
         });
       }
     }

@@ -17,6 +17,7 @@ export interface Manifest {
 /** What a shadow remembers from one use to the next. All of it can be worked out again. */
 export interface Memory {
   isOpen?: boolean;
+  hadLongTry?: boolean;
   head?: { commit: string; tree: string; manifest: Manifest };
   /** The user's files that decide what is tracked and ignored, and how they were when last read. */
   rules?: { index: string; exclude: string; stamp?: string; forced: RawPath[] };
@@ -111,13 +112,13 @@ export class Shadow {
     return results.get(key) as T;
   }
 
-  /** Removes every object that none of these checkpoints needs. */
-  async keepOnly(commits: string[]): Promise<void> {
+  /** Removes every object that none of these needs. */
+  async keepOnly(objects: string[]): Promise<void> {
     this.memory.results.clear();
     // The latest one and the index may hold what only a deleted thread wrote.
     const latest = await readFile(join(this.place.folder, "HEAD"), "utf8");
-    if (!commits.includes(latest.trim())) await this.startAfresh();
-    await this.write("packed-refs", commits.map((commit) => `${commit} refs/kept/${commit}\n`).join(""));
+    if (!objects.includes(latest.trim())) await this.startAfresh();
+    await this.write("packed-refs", objects.map((id) => `${id} refs/kept/${id}\n`).join(""));
     await this.git.bytes(["repack", "-a", "-d", "-q", "-n"]);
     await this.git.bytes(["prune", "--expire=now"]);
   }

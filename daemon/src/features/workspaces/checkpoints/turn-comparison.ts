@@ -21,6 +21,7 @@ const doubts: Record<Doubt, string> = {
   overtaken: "was followed by the next before its checkpoint was taken, so it may have some of that one's edits",
   moved: "went on in another checkout, whose edits are missing",
   company: "ran beside a turn of another thread that has no checkpoint, so it may have that one's edits",
+  running: "is still running, so it has all edits since it began, whoever made them",
 };
 
 export function isWhole(span: Span): span is WholeSpan {
@@ -32,8 +33,18 @@ export async function editsOf(shadow: Shadow, span: WholeSpan): Promise<TurnEdit
   for (const other of span.others ?? []) {
     for (const { path } of (await ownEdits(shadow, other)).edits) addTo(shared, path, [other.thread]);
   }
-  const { foreign = [] } = span.verdict ?? {};
-  return { ...(await ownEdits(shadow, { ...span, foreign })), shared, foreign, doubts: doubtsAbout([span]) };
+  const own = await ownEdits(shadow, { ...span, foreign: span.verdict?.foreign });
+  // Others' lines go on both sides.
+  const mixed = new Map(span.verdict?.mixed);
+  const edits = own.edits
+    .map(({ before, ...edit }) => ({ ...edit, before: before && { ...before, id: mixed.get(edit.path) ?? before.id } }))
+    .filter(({ before, after }) => !isSame(before, after));
+  return { ...own, edits, shared, foreign: changedByOthers(span), doubts: doubtsAbout([span]) };
+}
+
+/** The files with changes that are left out of a turn's. */
+export function changedByOthers({ verdict }: Span): RawPath[] {
+  return [...(verdict?.foreign ?? []), ...(verdict?.mixed ?? []).map(([path]) => path)];
 }
 
 async function ownEdits(
@@ -73,7 +84,7 @@ export async function sumOf(shadow: Shadow, spans: WholeSpan[]): Promise<TurnEdi
   const entangled = edits.filter(({ path }) => mixed.has(path)).map(({ path }) => shownPath(path));
   const notes = doubtsAbout(spans.filter(({ undone }) => !undone));
   if (entangled.length > 0) notes.push(`Others changed the same lines between its turns, in ${someOf(entangled)}.`);
-  const foreign = [...new Set(spans.flatMap(({ verdict }) => verdict?.foreign ?? []))];
+  const foreign = [...new Set(spans.flatMap(changedByOthers))];
   return { edits, skipped: [...skipped.values()], shared, foreign, doubts: notes };
 }
 

@@ -15,7 +15,7 @@ import type { Recorder } from "./recorder.ts";
 import { carryOut, plan } from "./rewrite.ts";
 import type { Shadows } from "./shadows.ts";
 import type { Tallies } from "./tallies.ts";
-import { comparisonOf, editsOf, isWhole, type TurnEdits, type WholeSpan } from "./turn-comparison.ts";
+import { changedByOthers, comparisonOf, editsOf, isWhole, type TurnEdits, type WholeSpan } from "./turn-comparison.ts";
 import { isUnrecorded } from "./working-files.ts";
 
 interface Deps {
@@ -86,7 +86,7 @@ export class Undo {
   /** Names what changed during the turns after this one, none of which has changes of its own left. */
   private passedOver(key: string, turn: number): Warning[] {
     const later = this.deps.spans.of(key).filter((span) => (span.turn ?? 0) > turn);
-    const foreign = new Set(later.flatMap(({ verdict }) => verdict?.foreign ?? []));
+    const foreign = new Set(later.flatMap(changedByOthers));
     return changedMeanwhile([...foreign], turn > 0 ? "during later turns" : "during its turns");
   }
 
@@ -185,7 +185,7 @@ function noteOn(direction: Direction, turn: number, edits: Edit[]): string {
   return `Note from agentd: the user has ${done} the changes that your turn ${turn} made to these files: ${files}. Read them again before you rely on them.`;
 }
 
-/** Says of each file whether the agent's record names it. */
+/** Says of each file whether the agent's record accounts for its changes. */
 function withEvidence(summary: Summary, { verdict }: WholeSpan): Summary {
   const named = new Set(verdict?.named.map(shownPath));
   const files = summary.files.map((file) => ({
@@ -194,7 +194,7 @@ function withEvidence(summary: Summary, { verdict }: WholeSpan): Summary {
   }));
   const unnamed = files.filter(({ named }) => !named).map(({ path }) => path);
   if (unnamed.length === 0) return { ...summary, files };
-  const message = `No edit in the agent's record names ${someOf(unnamed)}. A command may have made those changes, or you while the turn ran; "undo --keep PATH" leaves a file out.`;
+  const message = `The edits in the agent's record do not account for all changes to ${someOf(unnamed)}. A command or a hook may have made those, or you while the turn ran; "undo --keep PATH" leaves a file out.`;
   return { ...summary, files, warnings: [...(summary.warnings ?? []), { code: "CHANGES_UNNAMED", message }] };
 }
 
