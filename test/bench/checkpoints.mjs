@@ -32,15 +32,25 @@ export async function largeRepository(lab) {
   return { cwd, git, fileAt };
 }
 
+/** A first checkpoint that outlasts its 30 seconds goes on in the background, and the turns have none until it is done. */
+export async function untilRecorded(lab, thread) {
+  for (let turn = 0; turn < 10; turn++) {
+    await lab.run([...lab.agentctl, "send", thread, "hello", "--wait"]);
+    if ((await lab.request("turn/list", { thread })).turns.at(-1).changes) return;
+  }
+  throw new Error("Ten turns had no checkpoints.");
+}
+
 export async function checkpoints(lab) {
   const { cwd, git, fileAt } = await largeRepository(lab);
   const thread = await lab.startThread({ agent: "instant", transport: "acp", cwd });
-  let onDelivered;
+  let onDelivered = () => {};
   lab.client.on("event", ({ type }) => type === "prompt.delivered" && onDelivered());
   await lab.request("events/subscribe", {});
   const edit = () => {
     for (let n = 0; n < 10; n++) appendFileSync(fileAt(n * Math.floor(files / 10 - 1)), "More\n");
   };
+  await untilRecorded(lab, thread);
   const { ours, peer } = await interleave(21, {
     async ours() {
       edit();

@@ -5,7 +5,7 @@ import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { streamToSubscribers } from "./acp.mjs";
-import { files, largeRepository } from "./checkpoints.mjs";
+import { files, largeRepository, untilRecorded } from "./checkpoints.mjs";
 import { indexed } from "./history.mjs";
 import { writeCorpus } from "./history-corpus.mjs";
 import { root } from "./lab.mjs";
@@ -49,6 +49,7 @@ export async function responsiveness(lab, installed) {
   const { cwd, fileAt } = await largeRepository(lab);
   await measure(`checkpoints and diffs of ${figure(files)} files`, async () => {
     const thread = await lab.startThread({ agent: "instant", transport: "acp", cwd });
+    await untilRecorded(lab, thread);
     await repeat(5, async (round) => {
       appendFileSync(fileAt(round), "More\n");
       await lab.run([...lab.agentctl, "send", thread, "hello", "--wait"]);

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { checkoutInstance, filesIn, listed } from "../support/checkout.ts";
@@ -133,7 +133,27 @@ test("what cannot be recorded is named, and a checkpoint that fails lets the pro
   instance.write("state/config.json", JSON.stringify({ checkpoints: { timeout: "300ms" } }));
   person(`rm ../bin/git; printf '#!/bin/sh\\nexec sleep 600' > ../bin/git; chmod +x ../bin/git`);
   await turn(await idleThread(instance, { agent: "scripted", transport: "acp" }), "touch anyway");
-  expect((await noticesOf(instance)).at(-1).message).toContain("Raise checkpoints.timeout");
+  expect((await noticesOf(instance)).at(-1).message).toContain("raise checkpoints.timeout");
+});
+
+test("a first checkpoint that outlasts its time is finished in the background, for the later turns", async () => {
+  const { instance, person, turn } = checkoutInstance();
+  instance.write("state/config.json", JSON.stringify({ checkpoints: { timeout: "2s" } }));
+  const git = realpathSync(join(instance.dir, "bin/git"));
+  const slowGit = `#!/bin/sh
+[ "$1" = update-index ] && until [ -e ${instance.dir}/go ]; do sleep 0.02; done
+[ "$1" = commit-tree ] && touch ${instance.dir}/read
+exec ${git} "$@"`;
+  person("rm ../bin/git");
+  instance.write("bin/git", slowGit, 0o700);
+  const key = await idleThread(instance);
+  await turn(key, "touch one");
+  expect((await noticesOf(instance)).at(-1).message).toMatch(/^Turn 1 has no checkpoint/);
+
+  person("touch ../go");
+  await expect.poll(() => existsSync(join(instance.dir, "read")), { timeout: 30_000 }).toBe(true);
+  await turn(key, "touch two");
+  expect((await instance.call("changes/list", { thread: key, turn: 2 })).files).toMatchObject([{ path: "two" }]);
 });
 
 test("a turn that was typed by hand, or ended with no daemon, is inexact", async () => {

@@ -172,9 +172,9 @@ export class Recorder {
       );
     } catch (error) {
       if (shadows.isClosed) throw error;
-      const remedy = hasCode(error, "TIMEOUT")
-        ? " Raise checkpoints.timeout, or set checkpoints.enabled to false."
-        : "";
+      const isLate = hasCode(error, "TIMEOUT");
+      if (isLate) shadows.finishFirstReading(root, env);
+      const remedy = isLate ? " If that goes on, raise checkpoints.timeout, or set checkpoints.enabled to false." : "";
       await keep({ problem: messageOf(error) + remedy, at: Date.now() });
     }
   }

@@ -62,6 +62,15 @@ export class Shadows {
     return unlessAborted(signal, done).finally(() => clearTimeout(timer));
   }
 
+  /** A large checkout's first reading outlasts what a prompt waits, and every later one would too. It gets one long try. */
+  finishFirstReading(root: string, env: Env): void {
+    const memory = this.memories.get(nameOf(root));
+    if (!memory || memory.head || memory.hadLongTry) return;
+    memory.hadLongTry = true;
+    // The next checkpoint meets the same obstacle, and tells of it.
+    this.use(root, { env }, (shadow) => shadow.record()).catch(() => {});
+  }
+
   addedBytes(root: string): number {
     return this.memories.get(nameOf(root))?.addedBytes ?? 0;
   }
