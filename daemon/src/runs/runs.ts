@@ -1,5 +1,7 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { AgentdError, hasCode, type Paths } from "@agentd/protocol";
 import { Listeners } from "@agentd/protocol/wire";
@@ -33,6 +35,8 @@ const descriptorsOfLaunch = 4;
 export class Runs {
   private readonly active = new Map<string, { run: ActiveRun; release(): void }>();
   private readonly launching = new Set<ActiveRun>();
+  /** Of the folders of runs that have ended. */
+  private readonly removals = new Map<string, Promise<void>>();
   private readonly changes = new Listeners<[string]>();
   private readonly followers = new Set<(run: ActiveRun) => () => void>();
 
@@ -67,15 +71,15 @@ export class Runs {
     return scratch;
   }
 
-  removeFolder(id: string): void {
+  async removeFolder(id: string): Promise<void> {
     const { dir, socket } = this.placeOf(id);
-    for (const path of [dir, socket]) rmSync(path, { recursive: true, force: true });
+    for (const path of [socket, dir]) await rm(path, { recursive: true, force: true });
   }
 
   /** For a folder that belongs to no stored run. Whatever still runs from it is ended first. */
   async discard(id: string): Promise<void> {
     await endStray(this.placeOf(id));
-    this.removeFolder(id);
+    await this.removeFolder(id);
   }
 
   async isAlive(id: string): Promise<boolean> {
@@ -159,6 +163,7 @@ export class Runs {
       if (run.unsavedIntent || this.deps.reserve.isDiskFull()) await this.finishWithoutRoom(run);
       if (!run.ended && performance.now() >= deadline) await run.runner.kill();
     }
+    await this.removals.get(run.id);
   }
 
   /** The agent goes first, or it would take the reserve as well. */
@@ -216,7 +221,11 @@ export class Runs {
     this.active.get(id)?.release();
     this.active.delete(id);
     // The runner's handle is still in the middle of delivering its exit.
-    setImmediate(() => this.removeFolder(id));
+    const removal = nextTurn()
+      .then(() => this.removeFolder(id))
+      .catch((err: unknown) => this.deps.log.warn({ err, run: id }, "Could not remove a run's folder"))
+      .finally(() => this.removals.delete(id));
+    this.removals.set(id, removal);
   }
 
   placeOf(id: string): RunnerPlace {

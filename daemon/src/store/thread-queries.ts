@@ -66,6 +66,10 @@ export class ThreadQueries {
     return this.select(`WHERE ${isActive}`);
   }
 
+  outside(): ThreadRecord[] {
+    return this.select(`WHERE ${isActive} AND record ->> 'external'`);
+  }
+
   live(): ThreadRecord[] {
     return this.active().filter(isLive);
   }

@@ -1,6 +1,7 @@
 import { open } from "node:fs/promises";
 import type { Paths } from "@agentd/protocol";
 import { object, parseJson } from "../../agents/transcripts/json.ts";
+import { KeyedMutex } from "../../base/keyed-mutex.ts";
 import { ownTurn } from "../../base/own-turn.ts";
 import type { Database } from "../../store/database.ts";
 import type { DiscoveryStore, Erasure } from "../../store/discovery-store.ts";
@@ -16,29 +17,41 @@ interface Deps {
   paths: Paths;
 }
 
+/** They travel in one argument of a program. */
+const mostTogether = 100;
+
 /** Takes the words of deleted threads out of the files that outlive their rows. It goes on after a kill. */
 export class Eraser {
+  private readonly inTurn = new KeyedMutex();
+
   constructor(
     private readonly deps: Deps,
     private readonly indexer: IndexerProcess,
     private readonly archive: Archive,
   ) {}
 
-  async finish(only?: string): Promise<void> {
-    for (const erasure of this.deps.found.erasures()) {
-      if (only === undefined || erasure.key === only) await this.erase(erasure);
-    }
+  /** Deletions that come while some are being erased share the next rewriting of the files. */
+  finish(only?: string): Promise<void> {
+    return this.inTurn.run("", async () => {
+      const pending = this.deps.found.erasures();
+      if (only !== undefined && !pending.some(({ key }) => key === only)) return;
+      while (pending.length > 0) await this.erase(pending.splice(0, mostTogether));
+    });
   }
 
-  private async erase({ key, agent, nativeId }: Erasure): Promise<void> {
+  private async erase(erasures: Erasure[]): Promise<void> {
     const { db, backups, found, paths } = this.deps;
-    await this.indexer.call("remove", { key, reader: agent, nativeId, copy: this.archive.pathOf(key) });
-    await blankLogs(paths, `"key":${JSON.stringify(key)}`, () => true);
-    await backups.erase({ key, agent, nativeId });
+    const threads = erasures.map((erasure) => ({ ...erasure, copy: this.archive.pathOf(erasure.key) }));
+    await this.indexer.call("remove", { threads });
+    for (const { key } of erasures) await blankLogs(paths, `"key":${JSON.stringify(key)}`, () => true);
+    await backups.erase(erasures);
+    await db.sync();
     await ownTurn();
     // The write-ahead log holds pages as they were.
     db.emptyLog();
-    found.endErasure(key);
+    db.transaction(() => {
+      for (const { key } of erasures) found.endErasure(key);
+    });
   }
 }
 

@@ -56,9 +56,9 @@ export class Backups {
   }
 
   /** A backup that a thread cannot be taken out of is removed. When it resolves, no backup is being made. */
-  erase(erasure: Erasure): Promise<void> {
+  erase(erasures: Erasure[]): Promise<void> {
     return this.inTurn(async () => {
-      for (const file of this.files.backups()) await this.rewrite({ do: "erase", file, ...erasure });
+      for (const file of this.files.backups()) await this.rewrite({ do: "erase", file, erasures });
     });
   }
 

@@ -9,14 +9,14 @@ export type StoreJob = { file: string } & (
   | { do: "check" }
   | { do: "copy"; to: string }
   | { do: "eraseKey"; agent: string }
-  | ({ do: "erase" } & Erasure)
+  | { do: "erase"; erasures: Erasure[] }
 );
 
 function perform(db: Database, job: StoreJob): string | undefined {
   const fault = db.firstFault();
   if (fault) return fault;
   if (job.do === "copy") copyDatabase(db, job.to);
-  if (job.do === "erase") erase(db, job);
+  if (job.do === "erase") for (const erasure of job.erasures) erase(db, erasure);
   if (job.do === "eraseKey") db.run("DELETE FROM agent_keys WHERE agent = ?", job.agent);
   // Rows that have moved between pages leave traces, which only a new file is free of.
   if (job.do === "erase" || job.do === "eraseKey") copyDatabase(db, job.file);

@@ -41,7 +41,7 @@ export class Outside {
 
   apply(): void {
     const { threads } = this.deps;
-    const active = threads.active();
+    const before = threads.outside();
     const marked = new Set<string>();
     const mark = (thread: ThreadRecord | undefined, holder: Holder): void => {
       if (!thread || isLive(thread) || !this.strangers.has(holder.pid) || !signalProcess(holder.pid, 0)) return;
@@ -57,7 +57,7 @@ export class Outside {
         mark(this.threadOf(agent, found, marked), found);
       }
     }
-    for (const { key, external } of active) if (external && !marked.has(key)) threads.advance(key, "closeOutside");
+    for (const { key } of before) if (!marked.has(key)) threads.advance(key, "closeOutside");
     this.alarm.set(marked.size > 0 ? Date.now() + checkMs : undefined);
   }
 

@@ -2,6 +2,7 @@ import { basename, dirname } from "node:path";
 import { messageOf } from "@agentd/protocol";
 import { Survey } from "../../../agents/transcripts/survey.ts";
 import type { Database } from "../../../store/database.ts";
+import type { Erasure } from "../../../store/discovery-store.ts";
 import { BatchReader, type ReadingDeps } from "./batch-reader.ts";
 import { Catalogue, type Known } from "./catalogue.ts";
 import { Copier } from "./copier.ts";
@@ -85,22 +86,14 @@ export class Indexer {
     }
   }
 
-  /** Leaves no word of a deleted thread in the index, and no copy. */
-  remove({
-    key,
-    reader,
-    nativeId,
-    copy,
-  }: {
-    key: string;
-    reader: string;
-    nativeId: string | null;
-    copy: string;
-  }): void {
-    this.db.run("DELETE FROM copies WHERE path = ?", copy);
-    removeCopy(copy);
-    if (nativeId) this.obliterate("forgotten", this.catalogue.family(reader, nativeId));
-    this.obliterate("gone", this.catalogue.known("native_id = ? AND reader LIKE ':%'", key));
+  /** Leaves no word of deleted threads in the index, and no copy. */
+  remove({ threads }: { threads: (Erasure & { copy: string })[] }): void {
+    for (const { key, agent, nativeId, copy } of threads) {
+      this.db.run("DELETE FROM copies WHERE path = ?", copy);
+      removeCopy(copy);
+      if (nativeId) this.obliterate("forgotten", this.catalogue.family(agent, nativeId));
+      this.obliterate("gone", this.catalogue.known("native_id = ? AND reader LIKE ':%'", key));
+    }
     this.shards.purge();
   }
 
