@@ -4,6 +4,9 @@ import pLimit from "p-limit";
 
 /** A connection gives one message in a turn of the loop, so this many that came during a step are served before the next. */
 const turnsBetweenSteps = 8;
+/** After a longer step, those who wait get as much time again. The system also keeps a process that never rests waiting for a core. */
+const longStepMs = 1.5;
+const longestRestMs = 25;
 
 const oneAtATime = pLimit(1);
 /** One core is left to the daemon. */
@@ -16,8 +19,12 @@ const oneForEachCore = pLimit(Math.max(1, availableParallelism() - 1));
 export function ownTurn(): Promise<void> {
   return new Promise((go) => {
     void oneAtATime(async () => {
+      const start = performance.now();
       go();
-      for (let turn = 0; turn < turnsBetweenSteps; turn++) await nextTurn();
+      await nextTurn();
+      const tookMs = performance.now() - start;
+      if (tookMs > longStepMs) await delay(Math.min(tookMs, longestRestMs));
+      else for (let turn = 1; turn < turnsBetweenSteps; turn++) await nextTurn();
     });
   });
 }

@@ -20,7 +20,7 @@ import { assertCanLaunch } from "./runner-launch.ts";
 /** Longer than a runner takes to end a stubborn agent by force. */
 const stopTimeoutMs = 8000;
 /** To end its agent, a runner looks through all processes several times. */
-const usualEndMs = 50;
+const usualEndMs = 100;
 const checkEndMs = 1000;
 /** Longer than a journal that found no room waits before it is offered again. */
 const storeExitMs = 2000;
@@ -153,10 +153,11 @@ export class Runs {
   }
 
   private async finish(run: ActiveRun, timeoutMs: number = stopTimeoutMs): Promise<void> {
-    await onOwnCore(usualEndMs, () => {
+    await onOwnCore(usualEndMs, async () => {
       // A runner that cannot be asked is dealt with below.
       run.runner.request("stop", {}).catch(() => {});
-      return run.untilEnded(usualEndMs);
+      await run.untilEnded(usualEndMs);
+      await this.removals.get(run.id);
     });
     const deadline = performance.now() + timeoutMs;
     while (!(await run.untilEnded(Math.min(checkEndMs, timeoutMs)))) {

@@ -23,6 +23,7 @@ export interface DatabaseHooks {
   /** With it, an effect that throws does not keep the later ones from running. */
   effectFailed?(error: unknown): void;
   damaged?(): void;
+  committed?(db: Database): void;
 }
 
 /** A SQLite connection with cached statements, nested transactions and effects that wait for the commit. */
@@ -84,6 +85,7 @@ export class Database {
     } finally {
       this.effects = undefined;
     }
+    this.hooks.committed?.(this);
     for (const effect of effects) this.perform(effect);
     return result;
   }

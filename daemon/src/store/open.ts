@@ -4,6 +4,7 @@ import { AgentdError } from "@agentd/protocol";
 import { ensurePrivateFolder } from "../base/files.ts";
 import { Database, type DatabaseHooks, isDamage } from "./database.ts";
 import { EventLog } from "./event-log.ts";
+import { LogMover } from "./log-mover.ts";
 import { latestVersion, migrate, versionOf } from "./migrate.ts";
 import { copyDatabase, replaceDatabase, StoreFiles, withDatabase } from "./safety/files.ts";
 import { hasFirstPage, keepSchema } from "./safety/pages.ts";
@@ -20,14 +21,16 @@ export interface OpenedStore {
 const largestCheckedBytes = 16 * 1024 * 1024;
 const firstZeroingVersion = 10;
 
-export function openStore(path: string, hooks: Required<DatabaseHooks>): OpenedStore {
+export function openStore(path: string, hooks: Required<Omit<DatabaseHooks, "committed">>): OpenedStore {
   const files = new StoreFiles(path);
   for (const folder of [dirname(path), files.backupFolder]) ensurePrivateFolder(folder);
   files.removeDrafts();
+  const mover = new LogMover();
   let inUse = false;
   const open = (): OpenedStore =>
     openSound(files, {
       ...hooks,
+      committed: (db) => inUse && mover.noteCommit(db),
       damaged: () => {
         if (!inUse) return;
         files.noteDamage();
@@ -64,7 +67,7 @@ function openSound(files: StoreFiles, hooks: DatabaseHooks): OpenedStore {
     const isChecked = version < latestVersion || statSync(path).size <= largestCheckedBytes;
     if (version === 0 || (isChecked && db.firstFault())) throw new DamagedStore();
     db.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;
-             PRAGMA journal_size_limit = 8388608; PRAGMA secure_delete = ON`);
+             PRAGMA journal_size_limit = 8388608; PRAGMA wal_autocheckpoint = 2000; PRAGMA secure_delete = ON`);
     // On macOS a plain sync stops at the drive's cache.
     db.exec("PRAGMA checkpoint_fullfsync = ON");
     const leftWords = version < firstZeroingVersion;

@@ -72,7 +72,7 @@ export class Interpreter {
         });
         break;
       case "ended":
-        this.endTurn(entry, readEnding(entry, memory.turn ?? {}, ""));
+        this.endTurn(entry, this.transcriber.reply(), readEnding(entry, memory.turn ?? {}, ""));
         break;
       default:
         this.readEntry(withoutAgentsWords(entry));
@@ -200,12 +200,12 @@ export class Interpreter {
     const ending = readEnding(entry, this.step.memory.turn ?? {}, reply);
     this.followMove(reply);
     if (entry.cwd) this.step.observe.workingIn(entry.cwd);
-    this.endTurn(entry, ending, ending.error && !ending.keyWasRejected ? this.refusal(ending.error, entry) : {});
+    this.endTurn(entry, reply, ending, ending.error && !ending.keyWasRejected ? this.refusal(ending.error, entry) : {});
   }
 
-  private endTurn(entry: Entry<"ended">, { outcome, error, keyWasRejected }: TurnEnding, refusal: Refusal = {}): void {
+  private endTurn(entry: Entry<"ended">, reply: string, ending: TurnEnding, refusal: Refusal = {}): void {
     const { memory, observe } = this.step;
-    const reply = this.transcriber.reply();
+    const { outcome, error, keyWasRejected } = ending;
     memory.turn = undefined;
     if (memory.calls) memory.calls.open = [];
     if (outcome !== "finished") this.transcriber.cancelTools();

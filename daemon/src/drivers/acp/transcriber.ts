@@ -25,6 +25,8 @@ export interface Pen {
 }
 
 const longestText = 4 * longestField;
+/** A longer text stays in its chunks, since writing all of it again would hold up the loop. */
+const longestFolded = longestField;
 const mostReplyParts = 4;
 const mostRunningTools = 1000;
 
@@ -162,7 +164,7 @@ export class Transcriber {
   private closeText(): void {
     if (!this.pen.open) return;
     this.flush();
-    this.store.compact(this.key, this.pen.open.id);
+    if (this.pen.open.length <= longestFolded) this.store.compact(this.key, this.pen.open.id);
     this.pen.open = undefined;
   }
 

@@ -3,6 +3,8 @@ import { Streams } from "./streams.ts";
 
 /** Each time that a tool's output grows, all of it is stored and sent to every subscriber. */
 const progressEveryMs = 200;
+/** The same goes for a message, of which no screen shows more states than this. */
+const updatesEveryMs = 15;
 /** How long a chunk that may begin a secret waits for the next. */
 const undecidedMs = 500;
 /** Together with one more message it must fit into one of agentd's own, even if it grows sixfold. */
@@ -15,7 +17,9 @@ export class Outbox {
   private characters = 0;
   private isOnlyProgress = true;
   private nextProgressAt = 0;
-  private timer: NodeJS.Timeout | undefined;
+  private nextUpdatesAt = 0;
+  private undecidedUntil: number | undefined;
+  private due: { at: number; timer: NodeJS.Timeout } | undefined;
 
   constructor(
     secrets: string[],
@@ -36,19 +40,25 @@ export class Outbox {
   /** Nothing more has arrived for now. */
   pause(): void {
     if (this.updates.length === 0) return;
-    const progressMs = this.isOnlyProgress ? this.nextProgressAt - performance.now() : 0;
-    const waitMs = this.streams.isUndecided ? undecidedMs : progressMs;
-    if (waitMs > 0) this.timer ??= setTimeout(() => this.flush(), waitMs);
-    else this.flush();
+    const now = performance.now();
+    this.undecidedUntil = this.streams.isUndecided ? (this.undecidedUntil ?? now + undecidedMs) : undefined;
+    const at = this.undecidedUntil ?? (this.isOnlyProgress ? this.nextProgressAt : this.nextUpdatesAt);
+    if (at <= now) {
+      this.flush();
+    } else if (at !== this.due?.at) {
+      clearTimeout(this.due?.timer);
+      this.due = { at, timer: setTimeout(() => this.flush(), at - now) };
+    }
   }
 
   flush(): void {
     if (this.updates.length === 0) return;
-    clearTimeout(this.timer);
-    this.timer = undefined;
+    clearTimeout(this.due?.timer);
+    this.due = this.undecidedUntil = undefined;
     this.streams.release();
     this.send(this.updates);
     this.nextProgressAt = this.isOnlyProgress ? performance.now() + progressEveryMs : 0;
+    this.nextUpdatesAt = performance.now() + updatesEveryMs;
     this.updates = [];
     this.characters = 0;
     this.isOnlyProgress = true;

@@ -38,6 +38,7 @@ export function deleteThread(deps: Deps, key: string, force: boolean): Promise<W
   const { locks, threads, supervisor, launcher, hooks } = deps;
   return locks.run(key, async () => {
     const warnings: Warning[] = [];
+    await ownTurn();
     await hooks.run("checkDelete", { thread: threads.get(key), force, warnings });
     if (!threads.get(key).external) await supervisor.halt(key, "user");
 
