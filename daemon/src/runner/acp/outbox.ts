@@ -1,5 +1,6 @@
 import { type Fields, fieldsOf } from "../../base/fields.ts";
 import { Streams } from "./streams.ts";
+import { withOutputJoined } from "./tool-output.ts";
 
 /** Each time that a tool's output grows, all of it is stored and sent to every subscriber. */
 const progressEveryMs = 200;
@@ -56,7 +57,7 @@ export class Outbox {
     clearTimeout(this.due?.timer);
     this.due = this.undecidedUntil = undefined;
     this.streams.release();
-    this.send(this.updates);
+    this.send(withOutputJoined(this.updates));
     this.nextProgressAt = this.isOnlyProgress ? performance.now() + progressEveryMs : 0;
     this.nextUpdatesAt = performance.now() + updatesEveryMs;
     this.updates = [];
