@@ -128,6 +128,11 @@ describe.each(["terminal", "acp"])("over %s", (transport) => {
     expect(read("apart.txt")).toBe("1\n2\n3\n4\n5\n6\n7\n8\n9\nmine\n");
     await instance.json(["redo", key, "--yes"]);
     expect(read("apart.txt")).toBe("first\n2\n3\n4\n5\n6\n7\n8\n9\nmine\n");
+
+    await instance.json(["undo", key, "--yes", "--keep", "near.txt"]);
+    person("seq 9 > apart.txt");
+    await instance.json(["redo", key, "--yes"]);
+    expect(read("apart.txt")).toBe("first\n2\n3\n4\n5\n6\n7\n8\n9\n");
   });
 
   test("all that changes once a command has begun is the turn's, whatever its times say", async () => {

@@ -1,7 +1,7 @@
 // Makes edits to the user's working files: all of them by three-way merges, or none.
 
 import { access, asAbsent, chmod, constants, lstat, readdir } from "../../../base/user-files.ts";
-import { applied, conflict, type Edit, isRegular, isSame, rawEdits, type Trees } from "./edits.ts";
+import { applied, conflict, type Edit, isRegular, isSame, rawEdits, reversed, type Trees } from "./edits.ts";
 import { onDisk, type RawPath } from "./plumbing.ts";
 import type { Manifest, Shadow } from "./shadow.ts";
 import { among, foldersAbove } from "./working-files.ts";
@@ -12,20 +12,22 @@ export interface Plan {
   obstacles: Map<RawPath, string>;
 }
 
-/** `madeAt` is a checkpoint in which the files are as the edits expect them. */
-export async function plan(shadow: Shadow, wanted: Edit[], madeAt: string): Promise<Plan> {
+export type Direction = "undo" | "redo";
+
+/** `madeAt` is a checkpoint with the files as these edits left them. None need have them as they were before. */
+export async function plan(shadow: Shadow, direction: Direction, made: Edit[], madeAt: string): Promise<Plan> {
   const now = await shadow.record();
   const isUnseen = among(unseenBy(await shadow.manifestOf(now)));
   const since = new Map((await rawEdits({ git: shadow.git, from: madeAt, to: now })).map((edit) => [edit.path, edit]));
   const { edits, obstacles }: Plan = { edits: [], obstacles: new Map() };
-  for (const edit of wanted) {
+  for (const edit of made) {
     const { path } = edit;
     if (isUnseen(path)) {
       obstacles.set(path, "it is now ignored, too large or unreadable");
       continue;
     }
-    const before = since.has(path) ? since.get(path)?.after : edit.before;
-    const after = await applied(shadow, edit, before);
+    const before = since.has(path) ? since.get(path)?.after : edit.after;
+    const after = await applied(shadow, direction === "undo" ? reversed(edit) : edit, before);
     if (after === conflict) obstacles.set(path, before ? "later edits conflict" : "it has since been deleted or moved");
     else if (!isSame(before, after)) edits.push({ path, before, after });
   }

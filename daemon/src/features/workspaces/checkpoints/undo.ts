@@ -9,10 +9,10 @@ import type { Authorship } from "./authorship.ts";
 import { type Changes, isSelected, pathsIn } from "./changes.ts";
 import { isWithin, rootOf } from "./checkout.ts";
 import { changedMeanwhile, changesIn, type Summary, someOf, summaryOf } from "./comparison.ts";
-import { type Edit, reversed } from "./edits.ts";
+import type { Edit } from "./edits.ts";
 import { type RawPath, shownPath } from "./plumbing.ts";
 import type { Recorder } from "./recorder.ts";
-import { carryOut, plan } from "./rewrite.ts";
+import { carryOut, type Direction, plan } from "./rewrite.ts";
 import type { Shadows } from "./shadows.ts";
 import type { Tallies } from "./tallies.ts";
 import { changedByOthers, comparisonOf, editsOf, isWhole, type TurnEdits, type WholeSpan } from "./turn-comparison.ts";
@@ -30,7 +30,6 @@ interface Deps {
   tallies: Tallies;
 }
 
-type Direction = "undo" | "redo";
 type Request = Omit<Params<"turn/undo">, "thread">;
 
 const mostNamed = 20;
@@ -124,8 +123,7 @@ export class Undo {
       const wanted = own.edits.filter(({ path }) => !kept.has(path));
       if (wanted.length === 0) throw nothingToDo(`With those files kept, nothing of turn ${turn} is left to undo.`);
 
-      const [from, to] = direction === "undo" ? [span.after, span.before] : [span.before, span.after];
-      const { edits, obstacles } = await plan(shadow, direction === "undo" ? wanted.map(reversed) : wanted, from);
+      const { edits, obstacles } = await plan(shadow, direction, wanted, span.after);
       for (const { path } of wanted) {
         const sharers = own.shared.get(path);
         if (sharers)
@@ -137,7 +135,7 @@ export class Undo {
       const plain = summaryOf(comparison, await changesIn(comparison));
       const summary = direction === "undo" ? withEvidence(plain, span) : plain;
       if (dryRun) return { turn, ...summary };
-      const modes = new Map((await shadow.manifestOf(to)).private);
+      const modes = new Map((await shadow.manifestOf(direction === "undo" ? span.before : span.after)).private);
       const place = await rootOf(thread.cwd).then((found) => (found === root ? thread.cwd : root));
       await carryOut(shadow, edits, comparison, { cwd: place, modes });
       threads.changing(key, () => {
