@@ -143,17 +143,29 @@ test("a first checkpoint that outlasts its time is finished in the background, f
   const slowGit = `#!/bin/sh
 [ "$1" = update-index ] && until [ -e ${instance.dir}/go ]; do sleep 0.02; done
 [ "$1" = commit-tree ] && touch ${instance.dir}/read
+[ "$1" = prune ] && touch ${instance.dir}/pruned
 exec ${git} "$@"`;
   person("rm ../bin/git");
   instance.write("bin/git", slowGit, 0o700);
+  const appears = (name) => expect.poll(() => existsSync(join(instance.dir, name)), { timeout: 30_000 }).toBe(true);
   const key = await idleThread(instance);
   await turn(key, "touch one");
   expect((await noticesOf(instance)).at(-1).message).toMatch(/^Turn 1 has no checkpoint/);
 
   person("touch ../go");
-  await expect.poll(() => existsSync(join(instance.dir, "read")), { timeout: 30_000 }).toBe(true);
+  await appears("read");
   await turn(key, "touch two");
   expect((await instance.call("changes/list", { thread: key, turn: 2 })).files).toMatchObject([{ path: "two" }]);
+
+  // What was read goes with the thread that has the latest checkpoint.
+  const other = await idleThread(instance);
+  await turn(other, "touch three");
+  await instance.json(["delete", other, "--force"]);
+  await appears("pruned");
+  person("rm ../go ../read");
+  await turn(key, "touch four");
+  person("touch ../go");
+  await appears("read");
 });
 
 test("a turn that was typed by hand, or ended with no daemon, is inexact", async () => {

@@ -17,6 +17,7 @@ export interface Manifest {
 /** What a shadow remembers from one use to the next. All of it can be worked out again. */
 export interface Memory {
   isOpen?: boolean;
+  /** Since the last checkpoint, which a fresh start can make the first again. */
   hadLongTry?: boolean;
   head?: { commit: string; tree: string; manifest: Manifest };
   /** The user's files that decide what is tracked and ignored, and how they were when last read. */
@@ -146,6 +147,7 @@ export class Shadow {
     const commit = await this.git.line(["commit-tree", tree], Buffer.from(message));
     await this.write("HEAD", `${commit}\n`);
     this.memory.head = { commit, tree, manifest };
+    this.memory.hadLongTry = false;
     return commit;
   }
 

@@ -45,9 +45,11 @@ export class Tallies {
       });
   }
 
-  /** Resolves once all that was asked for so far is done. */
+  /** Resolves once all that was asked for so far is done, or the last turn is known to have no checkpoint. */
   settled(key: string): Promise<void> {
-    return this.inOrder.run(key, () => {});
+    const { spans, recorder } = this.deps;
+    // A turn without a checkpoint has nothing to count, and a first reading may hold the shadow for minutes.
+    return spans.of(key).at(-1)?.problem ? recorder.catchUp(key) : this.inOrder.run(key, () => {});
   }
 
   /** Stores the summary of all that a thread has changed. */
