@@ -120,7 +120,11 @@ test.each(["terminal", "acp"])("a file that Codex's patch moves (%s) is moved ba
     key,
     model.call({ name: "exec_command", input: { cmd: `apply_patch <<'END'\n${patch}\nEND` } }),
   );
-  expect((await instance.json(["undo", key, "--yes"])).files).toMatchObject([{ named: true }, { named: true }]);
+  expect((await instance.json(["undo", key, "--yes"])).files).toMatchObject([
+    // The record has no text for the new place, so an edit of the person's there could not be told.
+    { path: "moved.txt", named: false },
+    { path: "src/main.txt", named: true },
+  ]);
   expect(git("status --porcelain")).toBe("");
 });
 

@@ -223,7 +223,7 @@ export class ThreadQueries {
   }
 
   lastScreen(key: string, { scrollback = false } = {}): string | undefined {
-    const column = scrollback ? "coalesce(whole_text, text)" : "text";
+    const column = scrollback ? "coalesce(nullif(whole_text, ''), text)" : "text";
     return this.db.get<{ text: string }>(`SELECT ${column} AS text FROM last_screens WHERE thread = ?`, key)?.text;
   }
 

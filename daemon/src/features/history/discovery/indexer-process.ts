@@ -6,7 +6,7 @@ import { AgentdError, messageOf } from "@agentd/protocol";
 import { Listeners } from "@agentd/protocol/wire";
 import type { Logger } from "pino";
 import { Alarm } from "../../../base/alarm.ts";
-import { deadFolders } from "../../../base/mount-guard.ts";
+import { deadFolders, mountBack } from "../../../base/mount-guard.ts";
 import { nodeProgram } from "../../../base/node-program.ts";
 import { fork } from "../../../base/spawn.ts";
 import type { KeyStore } from "../../../settings/secrets/keys.ts";
@@ -111,7 +111,7 @@ export class IndexerProcess {
   private async replace(path: string, isMountDead: boolean): Promise<void> {
     if (!isMountDead) {
       this.silentFiles.add(path);
-      setTimeout(() => this.silentFiles.delete(path), keepOffFileMs).unref();
+      setTimeout(() => this.silentFiles.delete(path) && mountBack.emit(), keepOffFileMs).unref();
     }
     const ignore = (): void => {};
     const refill = [...this.scans.values()].map(

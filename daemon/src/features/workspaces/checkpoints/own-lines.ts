@@ -24,9 +24,9 @@ export async function withoutOwnLines(
   { path, before, after }: Edit,
   { diffs, isAll }: Recorded,
 ): Promise<{ id: string | undefined } | undefined> {
-  // A file that was moved has no text in the record at its new place.
-  const isMoved = diffs.some(({ newText, patch }) => newText === undefined && patch === undefined);
-  if (!isRegular(after) || isMoved) return isAll ? { id: before?.id } : undefined;
+  if (!isRegular(after)) return isAll ? { id: before?.id } : undefined;
+  // No edit tool changes a mode.
+  if (before && before.mode !== after.mode) return undefined;
   const own = await replayed(shadow, before, diffs);
   if (own && isContentOf(after, own)) return { id: before?.id };
   if (!own || !isAll || !isRegular(before)) return undefined;
