@@ -34,6 +34,8 @@ export interface Staged {
 const lookedAtTogether = 256;
 /** Each batch is kept, so that a checkpoint which runs out of time leaves less for the next. */
 const batchBytes = 64 * 1024 * 1024;
+/** git compares each file that it packs with all before it. */
+const batchFiles = 20_000;
 /** Beyond this many, one pack is much quicker to write than a file for each. */
 const mostLooseFiles = 200;
 
@@ -124,14 +126,14 @@ async function isReadable(place: Buffer, file: Stats): Promise<boolean> {
 }
 
 function* batches(deleted: RawPath[], files: Staged["files"]): Generator<RawPath[]> {
-  let [batch, bytes] = [[...deleted], 0];
+  let [batch, bytes, count] = [[...deleted], 0, 0];
   // In the index's order, or git would move its entries for each.
   for (const path of [...files.keys()].sort()) {
     batch.push(path);
     bytes += files.get(path)?.size ?? 0;
-    if (bytes < batchBytes) continue;
+    if (bytes < batchBytes && ++count < batchFiles) continue;
     yield batch;
-    [batch, bytes] = [[], 0];
+    [batch, bytes, count] = [[], 0, 0];
   }
   if (batch.length > 0) yield batch;
 }
