@@ -37,7 +37,7 @@ export async function command(request: LaunchRequest): Promise<Command> {
       opening === "new" && !forks(request) ? prompt : undefined,
     ),
     env: { OPENCODE_TUI_CONFIG: await configWithPlugin(request, seal) },
-    notes: { seal },
+    notes: { seal, forks: opening === "new" && forks(request) },
   };
 }
 

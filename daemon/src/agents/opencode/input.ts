@@ -47,8 +47,11 @@ export function hasKeyboard(signals: Signals): boolean {
 export function hasDraft({ screen, draftLength }: Signals): boolean {
   const box = inputBox(screen);
   if (!box) return draftLength > 0;
-  const isPlaceholder = (line: string): boolean => box.isCursorAtStart && line.startsWith("Ask anything");
-  return box.isShell || box.lines.some((line) => line !== "" && !isPlaceholder(line));
+  return box.isShell || box.lines.some((line) => line !== "" && !(box.isCursorAtStart && isPlaceholder(line)));
+}
+
+export function isPlaceholder(line: string): boolean {
+  return line.startsWith("Ask anything");
 }
 
 export function promptKeys(text: string, signals: Signals): KeyStep[] {

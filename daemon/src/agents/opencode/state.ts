@@ -5,7 +5,7 @@ import { causeOfStatus, resetTime, statusIn } from "../refusals.ts";
 import type { Reading, Signals } from "../signals.ts";
 import { object, parseJson, prose, text } from "../transcripts/json.ts";
 import { readPermission, readQuestion } from "./dialogs.ts";
-import { inputBox } from "./input.ts";
+import { inputBox, isPlaceholder } from "./input.ts";
 import { factOf, stateReport } from "./reports.ts";
 import { openRequest } from "./requests.ts";
 
@@ -49,12 +49,15 @@ function refusalOf(signals: Signals): Reading["refusal"] {
 }
 
 /** For a launch that loads no plugins, such as one with `--pure`. */
-function readScreen({ screen, quiet, previous }: Signals): Reading | undefined {
+function readScreen({ screen, quiet, previous, notes }: Signals): Reading | undefined {
   const source = "screen";
   const asked = screen && (readPermission(screen) ?? readQuestion(screen)?.asked);
   if (asked) return { activity: "waiting", source, waitingFor: asked };
   if (shows(screen, ["esc interrupt", "esc again to interrupt"], 2)) return { activity: "working", source };
-  if (quiet && inputBox(screen)) return { activity: "idle", source };
+  const box = inputBox(screen);
+  // Until its copy is made, a fork shows the box of a blank conversation.
+  const isForking = notes.forks && (!previous || previous.activity === "starting") && box?.lines.some(isPlaceholder);
+  if (quiet && box && !isForking) return { activity: "idle", source };
   return previous ? undefined : { activity: "starting", source };
 }
 
