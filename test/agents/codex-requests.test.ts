@@ -26,10 +26,15 @@ async function start(args = []) {
   async function approve(count, text, params = {}) {
     const prompt = await thread.send(text);
     const requests = [];
-    while (requests.length < count) {
-      const { waitingFor } = await thread.until((now) => now.waitingFor && now.waitingFor.id !== requests.at(-1)?.id);
-      requests.push(waitingFor);
-      await thread.call("thread/approve", { request: waitingFor.id, ...params });
+    for (let last = null; requests.length < count; ) {
+      last = (await thread.until((now) => now.waitingFor && now.waitingFor.id !== last?.id)).waitingFor;
+      try {
+        await thread.call("thread/approve", { request: last.id, ...params });
+        requests.push(last);
+      } catch (error) {
+        // One of two that look alike becomes a new request once Codex has recorded the other's end.
+        if (error.code !== "REQUEST_STALE" || !last.detail.unknown) throw error;
+      }
     }
     await thread.finished(prompt);
     return requests;

@@ -66,6 +66,11 @@ export class RequestStore {
     this.deps.db.run(sql, ruling ? JSON.stringify(ruling) : null, key, id);
   }
 
+  /** For a request that has ended otherwise before its ruling reached the agent. */
+  retract(key: string, id: string): void {
+    this.deps.db.run("UPDATE requests SET ruling = NULL WHERE thread = ? AND asked ->> 'id' = ?", key, id);
+  }
+
   close(key: string, at: string): void {
     const row = this.deps.db.get<Row>(`UPDATE requests SET closed_at = ? WHERE ${isOpen} RETURNING *`, at, key);
     if (row) this.deps.events.publish({ type: "request.closed", key, request: fromRow(row) });

@@ -35,6 +35,7 @@ export async function answerDialog(run: TerminalRun, request: WaitingFor, decisi
   let lastTyped: KeyStep[] | undefined;
   let unreadUntil = 0;
   let areRead = true;
+  let hasOnlyMoved = true;
   while (!isGone() && Date.now() < deadline) {
     const { signals, position } = await look(run);
     if (isGone()) break;
@@ -52,6 +53,7 @@ export async function answerDialog(run: TerminalRun, request: WaitingFor, decisi
     if (typed && lastTyped) noteLeftover(run);
     if (typed) {
       [lastTyped, areRead] = [steps, false];
+      hasOnlyMoved &&= onlyMoves(steps);
       unreadUntil = Date.now() + (run.agent.behaviour.readsKeysWithinMs ?? 0);
     }
     await run.until(isGone, typed && !onlyMoves(steps) ? repeatAfterMs : lookAgainAfterMs);
@@ -64,7 +66,13 @@ export async function answerDialog(run: TerminalRun, request: WaitingFor, decisi
       `The agent did not take the answer. "agentctl attach ${key}" shows its dialog.`,
     );
   }
-  if (!lastTyped) throw new AgentdError("REQUEST_STALE", `That request of ${key} was answered by someone else first.`);
+  // No move of the cursor settles a permission, so something else has ended it: a person, or more being known of it.
+  if (!lastTyped || (request.kind === "permission" && hasOnlyMoved)) {
+    throw new AgentdError(
+      "REQUEST_STALE",
+      `That request of ${key} was answered by someone else first, or has changed. "agentctl show ${key}" has the open one.`,
+    );
+  }
 }
 
 export async function interruptTurn(run: TerminalRun): Promise<void> {

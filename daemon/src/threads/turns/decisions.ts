@@ -1,4 +1,4 @@
-import { AgentdError, type WaitingFor } from "@agentd/protocol";
+import { AgentdError, hasCode, type WaitingFor } from "@agentd/protocol";
 import type { Decision } from "../../agents/behaviour.ts";
 import { KeyedMutex } from "../../base/keyed-mutex.ts";
 import type { ActiveRun } from "../../runs/run.ts";
@@ -62,7 +62,8 @@ export class Decisions {
       requests.intend(run.key, request.id, { ...rulingOf(decision), ...by });
       run.amend({ touchedAt: Date.now() });
       await run.driver.respond(run, request, decision).catch((error: unknown) => {
-        requests.intend(run.key, request.id, undefined);
+        if (hasCode(error, "REQUEST_STALE")) requests.retract(run.key, request.id);
+        else requests.intend(run.key, request.id, undefined);
         throw error;
       });
     });
