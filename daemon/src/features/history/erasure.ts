@@ -34,8 +34,16 @@ export class Eraser {
   finish(only?: string): Promise<void> {
     return this.inTurn.run("", async () => {
       const pending = this.deps.found.erasures();
-      if (only !== undefined && !pending.some(({ key }) => key === only)) return;
-      while (pending.length > 0) await this.erase(pending.splice(0, mostTogether));
+      const own = pending.find(({ key }) => key === only);
+      if (only !== undefined && !own) return;
+      try {
+        for (let at = 0; at < pending.length; at += mostTogether)
+          await this.erase(pending.slice(at, at + mostTogether));
+      } catch (error) {
+        // What stands in another thread's way must not keep this one's words.
+        if (!own || pending.length === 1) throw error;
+        await this.erase([own]);
+      }
     });
   }
 
