@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
@@ -71,15 +71,16 @@ export class Runs {
     return scratch;
   }
 
-  async removeFolder(id: string): Promise<void> {
+  /** At once, since many launches that are refused for want of descriptors would each need one for it. */
+  removeFolder(id: string): void {
     const { dir, socket } = this.placeOf(id);
-    for (const path of [socket, dir]) await rm(path, { recursive: true, force: true });
+    for (const path of [dir, socket]) rmSync(path, { recursive: true, force: true });
   }
 
   /** For a folder that belongs to no stored run. Whatever still runs from it is ended first. */
   async discard(id: string): Promise<void> {
     await endStray(this.placeOf(id));
-    await this.removeFolder(id);
+    this.removeFolder(id);
   }
 
   async isAlive(id: string): Promise<boolean> {
@@ -218,12 +219,14 @@ export class Runs {
     return run;
   }
 
-  private forget({ id }: ActiveRun): void {
+  private forget({ id, place }: ActiveRun): void {
     this.active.get(id)?.release();
     this.active.delete(id);
     // The runner's handle is still in the middle of delivering its exit.
     const removal = nextTurn()
-      .then(() => this.removeFolder(id))
+      .then(async () => {
+        for (const path of [place.socket, place.dir]) await rm(path, { recursive: true, force: true });
+      })
       .catch((err: unknown) => this.deps.log.warn({ err, run: id }, "Could not remove a run's folder"))
       .finally(() => this.removals.delete(id));
     this.removals.set(id, removal);

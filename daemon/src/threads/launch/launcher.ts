@@ -67,7 +67,7 @@ export class Launcher {
       runs.assertRoom();
       row = this.store(id, order, offered, prepared, branch);
     } catch (error) {
-      await runs.removeFolder(id);
+      runs.removeFolder(id);
       throw error;
     }
     const run = runs.start(row, prepared.spec);
@@ -102,7 +102,7 @@ export class Launcher {
     try {
       await this.prepare(this.describe(order, id), order);
     } finally {
-      await runs.removeFolder(id);
+      runs.removeFolder(id);
     }
   }
 
