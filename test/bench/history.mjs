@@ -10,18 +10,19 @@ import { bounded, compared, cpuMs, figure, interleave, parentOf, scale, summariz
 
 const stores = [".claude", ".codex", ".gemini", ".copilot"];
 const MB = 2 ** 20;
+/** On a larger history the peers take up to a minute a round, and the first release's index is as large as the history. */
+const isLarger = scale > 1;
 
-export async function history(lab, installed) {
+export async function* history(lab, installed) {
   const conversations = Math.round(10_000 * scale);
   const { bytes, words, latest } = writeCorpus(lab.dir, { conversations, megabytes: 2048 * scale });
   const corpus = { conversations, megabytes: bytes / MB, words, latest };
-  const rows = [];
-  for (const part of [indexing, restart, appends, searches, usage]) rows.push(...(await part(lab, corpus)));
+  for (const part of [indexing, restart, appends, searches, usage]) yield* await part(lab, corpus);
   for (const part of [listing, exporting]) {
     const other = new Lab(installed);
-    rows.push(...(await part(lab, other, corpus).finally(() => other.close())));
+    yield* await part(lab, other, corpus).finally(() => other.close());
   }
-  return [...rows, await deleting(lab, corpus)];
+  yield await deleting(lab, corpus);
 }
 
 /** Alone on the machine, with a new state folder each time. */
@@ -40,17 +41,19 @@ export async function firstStart(lab, installed) {
 /** The two index at the same time, each on a core, so that whatever else the machine does slows both alike. */
 async function indexing(lab, corpus) {
   const { conversations, megabytes } = corpus;
-  const release = new Lab(dirname(buildRelease(join(lab.dir, "release"))));
-  release.env.HOME = lab.dir;
-  const work = [index(lab, corpus), index(release, corpus)];
-  const [ours, peer] = await Promise.all(work).finally(() => release.close());
+  const release = isLarger ? undefined : new Lab(dirname(buildRelease(join(lab.dir, "release"))));
+  if (release) release.env.HOME = lab.dir;
+  const work = [index(lab, corpus), release && index(release, corpus)];
+  const [ours, peer] = await Promise.all(work).finally(() => release?.close());
   const beside = (work, name, unit, atMost) => ({
     work,
     agentd: `${figure(ours[name])}${unit}`,
-    peer: `${firstRelease} ${figure(peer[name])}${unit}`,
-    ratio: `${figure(ours[name] / peer[name])}× as much`,
-    target: atMost && `≤ ${atMost}`,
-    holds: ours[name] / peer[name] <= atMost,
+    ...(peer && {
+      peer: `${firstRelease} ${figure(peer[name])}${unit}`,
+      ratio: `${figure(ours[name] / peer[name])}× as much`,
+      target: atMost && `≤ ${atMost}`,
+      holds: ours[name] / peer[name] <= atMost,
+    }),
   });
   return [
     beside(`Index ${figure(conversations)} conversations of ${figure(megabytes)} MB in all`, "seconds", " s", 0.5),
@@ -119,7 +122,7 @@ async function searches(lab, { words }) {
   const kinds = { "in one conversation": words.rare, "in nearly every message": words.common };
   const rows = [];
   for (const [kind, word] of Object.entries(kinds)) {
-    const { ours, peer } = await interleave(11, {
+    const { ours, peer } = await interleave(isLarger ? 3 : 11, {
       ours: () => timedFinding(lab, [...lab.agentctl, "search", word], word),
       peer: () => timedFinding(lab, [grep, "-rl", word, ...stores], ".jsonl"),
     });
@@ -130,7 +133,7 @@ async function searches(lab, { words }) {
 
 async function usage(lab) {
   const ccusage = join(root, "test/agents/node_modules/.bin/ccusage");
-  const { ours, peer } = await interleave(5, {
+  const { ours, peer } = await interleave(isLarger ? 3 : 5, {
     ours: () => timedFinding(lab, [...lab.agentctl, "usage", "--by", "day", "--json"], "cacheRead"),
     peer: () => timedFinding(lab, [ccusage, "daily", "--offline", "--json"], "cacheReadTokens"),
   });

@@ -43,13 +43,17 @@ try {
   const installed = install(prefix);
   for (const name of chosen) {
     const lab = new Lab(installed);
-    const rows = await parts[name](lab, installed).finally(() => lab.close());
-    for (const { work, agentd, peer = "", ratio = "", target, holds } of rows) {
-      console.log(
-        `| ${[work, agentd, peer, ratio, target ? `${target} ${holds ? "✓" : "**missed**"}` : ""].join(" | ")} |`,
-      );
+    try {
+      for await (const row of await parts[name](lab, installed)) print(row);
+    } finally {
+      await lab.close();
     }
   }
 } finally {
   rmSync(prefix, { recursive: true, force: true });
+}
+
+function print({ work, agentd, peer = "", ratio = "", target, holds }) {
+  const verdict = target ? `${target} ${holds ? "✓" : "**missed**"}` : "";
+  console.log(`| ${[work, agentd, peer, ratio, verdict].join(" | ")} |`);
 }
