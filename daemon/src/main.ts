@@ -126,10 +126,10 @@ export async function startDaemon({
 }: Foundations): Promise<() => Promise<void>> {
   const events = new EventLog({ db });
   const queries = new ThreadQueries(db);
-  const turns = new TurnStore({ db, events });
+  const conversations = new AcpConversations(db);
+  const turns = new TurnStore({ db, events, conversations });
   const requests = new RequestStore({ db, events });
   const holds = new HoldStore(db);
-  const conversations = new AcpConversations(db);
   const offers = new OfferStore(db);
   const rows = new RunStore(db);
   const backups = new Backups({ db, events, log });
@@ -195,7 +195,7 @@ export async function startDaemon({
     supervisor,
   });
   const queue = new Queue({ log, events, threads, prompts, holds, runs, hooks });
-  const decisions = new Decisions({ requests, prompts, runs, hooks });
+  const decisions = new Decisions({ requests, prompts, turns, runs, hooks });
   const replies = new Replies({ agents, threads, turns, runs, hooks });
 
   const projects = new Projects({ db, events, views: new ProjectViews(db) });

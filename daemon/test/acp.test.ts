@@ -62,7 +62,7 @@ test.each([
   ["Rate limited. Try again in 401 ms.", false],
   ["Syntax error at main.ts:401", false],
 ])("whether the error %j means a rejected key: %s", (message, keyWasRejected) => {
-  const ending = readEnding({ type: "ended", error: { code: -32603, message } }, {}, "");
+  const ending = readEnding({ type: "ended", error: { code: -32603, message } }, {}, () => "");
   expect(ending).toMatchObject({ outcome: "failed", keyWasRejected });
 });
 

@@ -19,9 +19,9 @@ import { emptyStore } from "./store.ts";
 function conversation(here = world()) {
   const db = emptyStore();
   const events = new EventLog({ db });
-  const turns = new TurnStore({ db, events });
-  const threads = new ThreadStore({ db, events, turns, capabilitiesOf: () => ({}) });
   const conversations = new AcpConversations(db);
+  const turns = new TurnStore({ db, events, conversations });
+  const threads = new ThreadStore({ db, events, turns, capabilitiesOf: () => ({}) });
   const prompts = new PromptStore({ db, events, threads });
   const deps = { db, turns, prompts, conversations, ties: new TranscriptTies(db) };
   const chat = new ClaudeTranscript(here).append({ type: "mode" });

@@ -1,10 +1,11 @@
-import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { expect, test, vi } from "vitest";
+import { describe, expect, test, vi } from "vitest";
+import { processesWith } from "../support/processes.ts";
 import { initRepository } from "../support/repository.ts";
 import { acpFacts } from "./support/acp-facts.ts";
-import { withRealAgent } from "./support/harness.ts";
+import { shared, withRealAgent } from "./support/harness.ts";
 
 const cases = ["claude", "codex"].flatMap((agent) => ["terminal", "acp"].map((transport) => [agent, transport]));
 
@@ -39,35 +40,6 @@ const changed = ({ files, meanwhile }) => ({ own: files.map(({ path }) => path),
 
 const everyAgent = [...cases, ...["copilot", "gemini", "opencode"].map((agent) => [agent, "terminal"])];
 
-test.each(everyAgent)("%s (%s) is not blamed for what a person edits meanwhile", async (agent, transport) => {
-  const { instance, model, setup } = await withRealAgent(agent);
-  initRepository(instance);
-  const { key } = await instance.start({ agent, transport, yolo: true });
-  const turn = async (mine, call, pauseMs = 0) => {
-    const prompt = model.script(async (step) => {
-      if (step > 0) return { content: "Done." };
-      instance.write(`project/${mine}`, "mine\n");
-      await delay(pauseMs);
-      return call ? asStep(call) : { content: "An answer." };
-    });
-    await instance.converse(key, prompt);
-  };
-
-  await turn("beside.txt", acpFacts[agent].write(join(instance.project, "written.txt"), "one"));
-  // The command outlasts the margin, so a record that gave the time of its end would lose its file.
-  await turn("before.txt", (setup.tools.yoloShell ?? setup.tools.shell)("echo two > shell.txt; sleep 2.5"), 2100);
-  await turn("during.txt");
-  const turns = [];
-  for (const turn of [1, 2, 3]) turns.push(changed(await instance.call("changes/list", { thread: key, turn })));
-  expect(turns).toEqual([
-    { own: ["written.txt"], meanwhile: ["beside.txt"] },
-    { own: ["shell.txt"], meanwhile: ["before.txt"] },
-    { own: [], meanwhile: ["during.txt"] },
-  ]);
-  expect(await instance.json(["undo", key, "--yes"])).toMatchObject({ turn: 2, files: [{ named: false }] });
-  expect(await instance.json(["undo", key, "--yes"])).toMatchObject({ turn: 1, files: [{ named: true }] });
-});
-
 /** The calls that turn the first line of a file from 1 to "one". Some agents edit only what they have read. */
 const firstLineEdits = {
   claude: (file_path) => [
@@ -92,23 +64,56 @@ const firstLineEdits = {
   ],
 };
 
-test.each(everyAgent)("a person's line in the file that %s (%s) edits outlasts the undo", async (agent, transport) => {
-  const { instance, model } = await withRealAgent(agent);
-  initRepository(instance);
-  const path = instance.write("project/count.txt", "1\n2\n3\n4\n5\n");
-  const { key } = await instance.start({ agent, transport, yolo: true });
-  const calls = firstLineEdits[agent](path);
-  const prompt = model.script((step) => {
-    if (step < calls.length) return asStep(calls[step]);
-    appendFileSync(path, "mine\n");
-    return { content: "Done." };
+describe.each(everyAgent)("%s (%s)", (agent, transport) => {
+  const atWork = shared(async (options) => {
+    const world = await withRealAgent(agent, options);
+    initRepository(world.instance);
+    return { ...world, key: (await world.instance.start({ agent, transport, yolo: true })).key };
   });
-  await instance.converse(key, prompt);
-  expect(await instance.json(["undo", key, "--yes"])).toMatchObject({
-    files: [{ added: 1, removed: 1, named: true }],
-    meanwhile: ["count.txt"],
+
+  test("is not blamed for what a person edits meanwhile", async () => {
+    const { instance, model, setup, key } = await atWork();
+    const turn = async (mine, call, pauseMs = 0) => {
+      const prompt = model.script(async (step) => {
+        if (step > 0) return { content: "Done." };
+        instance.write(`project/${mine}`, "mine\n");
+        await delay(pauseMs);
+        return call ? asStep(call) : { content: "An answer." };
+      });
+      await instance.converse(key, prompt);
+    };
+
+    await turn("beside.txt", acpFacts[agent].write(join(instance.project, "written.txt"), "one"));
+    // The command outlasts the margin, so a record that gave the time of its end would lose its file.
+    await turn("before.txt", (setup.tools.yoloShell ?? setup.tools.shell)("echo two > shell.txt; sleep 2.5"), 2100);
+    await turn("during.txt");
+    const turns = [];
+    for (const turn of [1, 2, 3]) turns.push(changed(await instance.call("changes/list", { thread: key, turn })));
+    expect(turns).toEqual([
+      { own: ["written.txt"], meanwhile: ["beside.txt"] },
+      { own: ["shell.txt"], meanwhile: ["before.txt"] },
+      { own: [], meanwhile: ["during.txt"] },
+    ]);
+    expect(await instance.json(["undo", key, "--yes"])).toMatchObject({ turn: 2, files: [{ named: false }] });
+    expect(await instance.json(["undo", key, "--yes"])).toMatchObject({ turn: 1, files: [{ named: true }] });
   });
-  expect(readFileSync(path, "utf8")).toBe("1\n2\n3\n4\n5\nmine\n");
+
+  test("is undone without a person's line in the file that it edits", async () => {
+    const { instance, model, key } = await atWork();
+    const path = instance.write("project/count.txt", "1\n2\n3\n4\n5\n");
+    const calls = firstLineEdits[agent](path);
+    const prompt = model.script((step) => {
+      if (step < calls.length) return asStep(calls[step]);
+      appendFileSync(path, "mine\n");
+      return { content: "Done." };
+    });
+    await instance.converse(key, prompt);
+    expect(await instance.json(["undo", key, "--yes"])).toMatchObject({
+      files: [{ added: 1, removed: 1, named: true }],
+      meanwhile: ["count.txt"],
+    });
+    expect(readFileSync(path, "utf8")).toBe("1\n2\n3\n4\n5\nmine\n");
+  });
 });
 
 test.each(["terminal", "acp"])("a file that Codex's patch moves (%s) is moved back", async (transport) => {
@@ -139,13 +144,31 @@ test.each(["terminal", "acp"])("what a sub-agent of Claude writes (%s) is undone
   expect(git("status --porcelain")).toBe("");
 });
 
-test.each(cases)("%s (%s) is interrupted in a command, and what that wrote is undone", async (agent, transport) => {
+const sleeping = (instance, seconds) =>
+  processesWith(instance.dir).filter(({ command }) => command.startsWith(`sleep ${seconds} `));
+
+test.each(cases)("%s (%s) is interrupted in a command, which ends and is undone", async (agent, transport) => {
   const { instance, model, setup } = await withRealAgent(agent);
   initRepository(instance);
-  const prompt = model.call((setup.tools.yoloShell ?? setup.tools.shell)("echo cut > cut.txt; sleep 600"));
+  // Codex keeps a command only once that has run for a moment.
+  const prompt = model.call((setup.tools.yoloShell ?? setup.tools.shell)("echo cut > cut.txt; sleep 1; sleep 600"));
   const { key } = await instance.start({ agent, transport, yolo: true, prompt });
-  await vi.waitUntil(() => existsSync(join(instance.project, "cut.txt")), { timeout: 120_000 });
+  const sleepers = () => sleeping(instance, 600);
+  await vi.waitUntil(() => sleepers().length > 0, { timeout: 120_000 });
   await instance.call("thread/interrupt", { thread: key });
+  await expect.poll(sleepers, { timeout: 10_000 }).toEqual([]);
   await instance.until(key, ({ lastTurn }) => lastTurn);
   expect(changed(await instance.json(["undo", key, "--yes"]))).toEqual({ own: ["cut.txt"] });
+});
+
+test("an interrupt spares what Codex has left running in an earlier turn", async () => {
+  const { instance, model } = await withRealAgent("codex");
+  const { key } = await instance.start({ agent: "codex", transport: "acp", yolo: true });
+  const server = "while ! test -e go; do sleep 0.1; done; sleep 700; echo";
+  await instance.converse(key, model.call({ name: "exec_command", input: { cmd: server, yield_time_ms: 1500 } }));
+  const text = model.call({ name: "exec_command", input: { cmd: "touch go; sleep 1; sleep 600" } });
+  await instance.call("prompt/send", { thread: key, text });
+  await vi.waitUntil(() => sleeping(instance, 600).length > 0, { timeout: 60_000 });
+  await instance.call("thread/interrupt", { thread: key });
+  expect([sleeping(instance, 600).length, sleeping(instance, 700).length]).toEqual([0, 1]);
 });

@@ -110,6 +110,8 @@ export interface AgentBehaviour {
    */
   readsKeysWithinMs?: number;
   interruptKeys(signals: Signals): KeyStep[];
+  /** For an agent whose commands outlive an interrupt: the variable that gives each of them the conversation's id. */
+  commandVariable?: string;
   /** Keys that empty the input box, for an agent that puts an interrupted prompt back there. Undefined: not now. */
   clearDraftKeys?(signals: Signals): KeyStep[] | undefined;
   /** Whether a process below an idle agent is a background command, and not one of its own helpers. */

@@ -155,6 +155,8 @@ export interface JournalRequests {
 export interface ProcessRequests {
   /** Ends the agent and its descendants, gently and then by force. Returns at once; `exited` follows. */
   stop(params: Record<string, never>): object;
+  /** Ends the processes below the agent that have a variable, as `NAME=value`, and began since a time (epoch milliseconds). */
+  endCommands(params: { assignment: string; since: number }): object;
   /** The command lines of the processes below the agent, and when each began (epoch milliseconds). */
   descendants(params: Record<string, never>): {
     processes: { pid: number; parent?: number; command: string; startedAt: number }[];

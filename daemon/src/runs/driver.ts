@@ -6,7 +6,7 @@ import type { Env } from "../base/env.ts";
 import type { Journaled, ProcessEntry, ProcessSpec } from "../link/link.ts";
 import type { Hold } from "../store/holds.ts";
 import type { ThreadPatch, ThreadRecord } from "../store/thread-record.ts";
-import type { TurnRecord } from "../store/turns.ts";
+import type { Reply, TurnRecord } from "../store/turns.ts";
 import type { Runner } from "./runner.ts";
 
 /**
@@ -169,7 +169,7 @@ export type OwnResume = "planned" | "cancelled" | "lapsed";
 
 export interface Ending extends Refusal {
   error?: string;
-  reply?: string;
+  reply?: Reply;
   endedAt?: string;
 }
 

@@ -55,6 +55,12 @@ export class AcpConversations {
     return row && fromRow(row).item;
   }
 
+  /** The text of a message that is spread over these items. Undefined if one of them is lost. */
+  textOf(key: string, ids: string[]): string | undefined {
+    const texts = ids.map((id) => this.find(key, id)).map((item) => (item?.kind === "agent" ? item.text : undefined));
+    return texts.includes(undefined) ? undefined : texts.join("");
+  }
+
   /** Calls back right after each commit, so a read followed by this in one tick misses and doubles nothing. */
   onChange(listener: Listener): () => void {
     return this.changes.add(listener);

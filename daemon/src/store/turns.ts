@@ -1,5 +1,6 @@
 import type { ThreadTurn, Transport, Turn } from "@agentd/protocol";
 import { startOf } from "../base/text.ts";
+import type { AcpConversations } from "./acp-conversations.ts";
 import type { Database, SqlValue } from "./database.ts";
 import type { EventLog } from "./event-log.ts";
 import type { Paged } from "./page.ts";
@@ -14,6 +15,9 @@ export interface TurnRecord extends Omit<ThreadTurn, "reply"> {
 export type TurnStart = Omit<TurnRecord, "number" | "endedAt" | "outcome" | "error" | "cause" | "resetsAt">;
 export type TurnEnd = Omit<Turn, "number">;
 
+/** Over ACP, the ids of the conversation's items that hold it. A copy of a long one would hold up the loop. */
+export type Reply = string | string[];
+
 interface Row {
   thread: string;
   number: number;
@@ -24,7 +28,7 @@ const previewLength = 2000;
 
 /** Each thread's turns, numbered from 1. At most one is running. Change them within `threads.changing`. */
 export class TurnStore {
-  constructor(private readonly deps: { db: Database; events: EventLog }) {}
+  constructor(private readonly deps: { db: Database; events: EventLog; conversations: AcpConversations }) {}
 
   find(thread: string, number: number): TurnRecord | undefined {
     return this.select("WHERE thread = ? AND number = ?", thread, number)[0];
@@ -67,7 +71,8 @@ export class TurnStore {
   reply({ thread, number }: TurnRecord): string | undefined {
     const sql = "SELECT reply FROM turns WHERE thread = ? AND number = ?";
     const stored = this.deps.db.get<{ reply: string | null }>(sql, thread, number)?.reply;
-    return stored ? JSON.parse(stored) : undefined;
+    const reply: Reply | undefined = stored ? JSON.parse(stored) : undefined;
+    return Array.isArray(reply) ? this.deps.conversations.textOf(thread, reply) : reply;
   }
 
   begin(start: TurnStart): TurnRecord {
@@ -97,7 +102,7 @@ export class TurnStore {
     return turn;
   }
 
-  keepReply({ thread, number }: TurnRecord, reply: string): void {
+  keepReply({ thread, number }: TurnRecord, reply: Reply): void {
     // As JSON, because SQLite's text ends at a NUL.
     this.deps.db.run(
       "UPDATE turns SET reply = ? WHERE thread = ? AND number = ?",

@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { onTestFinished } from "vitest";
-import { createInstance, root } from "../../support/instance.ts";
+import { afterAll, onTestFailed, onTestFinished } from "vitest";
+import { Instance, root } from "../../support/instance.ts";
 import { ScriptedModel } from "./model.ts";
 
 export const pinnedBin = join(root, "test/agents/node_modules/.bin");
@@ -19,21 +19,45 @@ export const setups = Object.values(import.meta.glob("./setups/*.ts", { eager: t
 
 /**
  * An agentd instance in which one real agent is installed and talks to a scripted model. `trusted: false` leaves
- * the project folder untrusted; the other options are those of `createInstance`.
+ * the project folder untrusted, and `atEnd` takes its clean-ups; the other options are those of `createInstance`.
  */
-export async function withRealAgent(id, { trusted = true, ...options } = {}) {
-  const instance = createInstance(options);
-  const model = await addRealAgent(instance, id, { trusted });
+export async function withRealAgent(id, { trusted = true, atEnd = onTestFinished, ...options } = {}) {
+  const instance = new Instance(options);
+  atEnd(() => instance.dispose());
+  const model = await addRealAgent(instance, id, { trusted, atEnd });
   Object.assign(instance.env, options.env);
   return { instance, model, setup: setupOf(id) };
 }
 
+/**
+ * One launch for several tests of a suite, since it takes an agent up to 15 s of CPU. Each test must leave the thread idle,
+ * and sees only its own turns in `model.turns`. The one after a failure gets a new launch.
+ */
+export function shared(launch) {
+  const cleanUps = [];
+  let [world, isSpoilt] = [undefined, false];
+  const end = async () => {
+    [world, isSpoilt] = [undefined, false];
+    for (const cleanUp of cleanUps.splice(0).reverse()) await cleanUp();
+  };
+  afterAll(end);
+  return async () => {
+    if (isSpoilt) await end();
+    onTestFailed(() => {
+      isSpoilt = true;
+    });
+    world ??= await launch({ atEnd: (cleanUp) => cleanUps.push(cleanUp) });
+    world.model.turns = [];
+    return world;
+  };
+}
+
 /** Installs a real agent in an instance, and returns its model. */
-export async function addRealAgent(instance, id, { trusted = true } = {}) {
+export async function addRealAgent(instance, id, { trusted = true, atEnd = onTestFinished } = {}) {
   const setup = setupOf(id);
   const model = new ScriptedModel(setup.tools);
   await model.start();
-  onTestFinished(() => model.stop());
+  atEnd(() => model.stop());
   for (const program of setup.programs) linkPinned(instance, program);
   Object.assign(instance.env, setup.configure(instance, { url: model.url, trusted }));
   return model;

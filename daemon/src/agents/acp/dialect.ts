@@ -46,7 +46,7 @@ export interface AcpDialect {
   /** Whether an idle agent means to go on by itself later. */
   hasPlans?(scene: Scene): Promise<boolean>;
   /** The directory to which a prompt has moved the conversation, if it was the command for that. */
-  movedBy?(prompt: string, reply: string): string | undefined;
+  movedBy?(prompt: string, reply: () => string): string | undefined;
   /** The conversation that an extension notification shows the agent to be in. */
   conversationIn?(method: string, params: unknown): string | undefined;
 }

@@ -54,6 +54,7 @@ export const codex: BuiltInAgent = {
     dialogTitles: ["Action Required"],
     answerKeys,
     interruptKeys: () => [keys.escape],
+    commandVariable: "CODEX_THREAD_ID",
     clearDraftKeys,
 
     inspect,

@@ -19,5 +19,5 @@ export const acpDialect: AcpDialect = {
   },
   // Its record tells of the move only after the turn has ended.
   movedBy: (prompt, reply) =>
-    /^\s*\/(cwd|cd)\s/i.test(prompt) ? /^Changed working directory to: (\/.*)$/.exec(reply)?.[1] : undefined,
+    /^\s*\/(cwd|cd)\s/i.test(prompt) ? /^Changed working directory to: (\/.*)$/.exec(reply())?.[1] : undefined,
 };

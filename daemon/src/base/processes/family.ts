@@ -53,11 +53,22 @@ export class Family {
       await this.rollCall();
       await signalAndWait([this.agent], request);
     }
-    for (let round = 0; round <= killRounds; round++) {
-      const left = await this.rollCall();
-      if (left.length === 0) return;
-      await signalAndWait(left, round === 0 ? "SIGTERM" : "SIGKILL");
-    }
+    await endAll(() => this.rollCall());
+  }
+
+  /** Ends the commands that began since a time, which are known by a variable. What an earlier one starts is spared. */
+  async endCommands(assignment: string, since: number): Promise<void> {
+    const rows = await this.descendants();
+    const marked = await processTable.withVariable(rows, assignment);
+    const earlier = marked.filter(({ startedAt }) => startedAt < since);
+    const spared = new Set(withDescendants(earlier, rows));
+    let left = marked.filter((row) => !spared.has(row));
+    await endAll(async () => {
+      const now = await this.rows();
+      const living = now.filter((row) => left.some(({ pid, birth }) => pid === row.pid && birth === row.birth));
+      left = withDescendants(living, now);
+      return left;
+    });
   }
 
   private async rollCall(rows?: ProcessRow[]): Promise<ProcessRow[]> {
@@ -82,17 +93,8 @@ export class Family {
   }
 
   private kinOf(rows: ProcessRow[], marked: ProcessRow[]): ProcessRow[] {
-    const members = new Set([
-      ...rows.filter(({ pid, birth }) => this.known.get(pid) === birth),
-      ...marked,
-      ...this.leftBehind(rows),
-      ...this.agentsSession(rows),
-    ]);
-    // A Set's iterator also visits what is added on the way.
-    for (const member of members) {
-      for (const row of rows) if (row.parent === member.pid) members.add(row);
-    }
-    return [...members];
+    const known = rows.filter(({ pid, birth }) => this.known.get(pid) === birth);
+    return withDescendants([...known, ...marked, ...this.leftBehind(rows), ...this.agentsSession(rows)], rows);
   }
 
   /** What a member that has only just ended left in its own session, such as the background job of a tool's shell. */
@@ -108,6 +110,23 @@ export class Family {
     const holder = rows.find(({ pid }) => pid === agent?.pid);
     const isAgents = holder ? holder.birth === agent?.birth : this.watched;
     return isAgents ? rows.filter(({ leader }) => leader === agent?.pid) : [];
+  }
+}
+
+function withDescendants(roots: ProcessRow[], rows: ProcessRow[]): ProcessRow[] {
+  const members = new Set(roots);
+  // A Set's iterator also visits what is added on the way.
+  for (const member of members) {
+    for (const row of rows) if (row.parent === member.pid) members.add(row);
+  }
+  return [...members];
+}
+
+async function endAll(find: () => Promise<Member[]>): Promise<void> {
+  for (let round = 0; round <= killRounds; round++) {
+    const left = await find();
+    if (left.length === 0) return;
+    await signalAndWait(left, round === 0 ? "SIGTERM" : "SIGKILL");
   }
 }
 

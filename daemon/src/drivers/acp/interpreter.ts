@@ -72,7 +72,10 @@ export class Interpreter {
         });
         break;
       case "ended":
-        this.endTurn(entry, this.transcriber.reply(), readEnding(entry, memory.turn ?? {}, ""));
+        this.endTurn(
+          entry,
+          readEnding(entry, memory.turn ?? {}, () => ""),
+        );
         break;
       default:
         this.readEntry(withoutAgentsWords(entry));
@@ -196,33 +199,32 @@ export class Interpreter {
   }
 
   private ended(entry: Entry<"ended">): void {
-    const reply = this.transcriber.reply();
-    const ending = readEnding(entry, this.step.memory.turn ?? {}, reply);
-    this.followMove(reply);
+    const ending = readEnding(entry, this.step.memory.turn ?? {}, () => this.transcriber.reply());
+    this.followMove();
     if (entry.cwd) this.step.observe.workingIn(entry.cwd);
-    this.endTurn(entry, reply, ending, ending.error && !ending.keyWasRejected ? this.refusal(ending.error, entry) : {});
+    this.endTurn(entry, ending, ending.error && !ending.keyWasRejected ? this.refusal(ending.error, entry) : {});
   }
 
-  private endTurn(entry: Entry<"ended">, reply: string, ending: TurnEnding, refusal: Refusal = {}): void {
+  private endTurn(entry: Entry<"ended">, ending: TurnEnding, refusal: Refusal = {}): void {
     const { memory, observe } = this.step;
     const { outcome, error, keyWasRejected } = ending;
     memory.turn = undefined;
     if (memory.calls) memory.calls.open = [];
     if (outcome !== "finished") this.transcriber.cancelTools();
-    if (error && !reply.includes(error)) this.transcriber.add({ kind: "error", text: error });
+    if (error && !this.transcriber.reply().includes(error)) this.transcriber.add({ kind: "error", text: error });
     this.transcriber.endTurn();
     this.transcriber.flush();
-    observe.turnEnded(outcome, { error, reply, ...refusal });
+    observe.turnEnded(outcome, { error, reply: memory.pen.reply, ...refusal });
     if (outcome === "finished") memory.isUnused = false;
     if (memory.isUnused && this.context.behaviour?.forgetsUnfinishedTurns) observe.changed({ hadTurn: undefined });
     if (keyWasRejected) this.needCredentials("its key or login is missing or was rejected", entry.position);
     this.reportState();
   }
 
-  private followMove(reply: string): void {
+  private followMove(): void {
     const { memory, run, observe } = this.step;
     const movedBy = run.agent.behaviour.acpDialect?.movedBy;
-    const cwd = movedBy?.(run.prompt(memory.turn?.promptId ?? "")?.text ?? "", reply);
+    const cwd = movedBy?.(run.prompt(memory.turn?.promptId ?? "")?.text ?? "", () => this.transcriber.reply());
     if (cwd) observe.workingIn(cwd);
   }
 

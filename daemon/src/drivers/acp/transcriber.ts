@@ -95,6 +95,7 @@ export class Transcriber {
     this.flush();
     const prompt = inTurn && this.isAtPrompt ? this.find(`${this.runId}:${this.pen.count}`) : undefined;
     this.key = key;
+    this.pen.reply = [];
     if (prompt) this.put(prompt);
   }
 

@@ -15,14 +15,14 @@ const stoppedShort = new Map<unknown, string>(Object.entries(earlyStops));
 export function readEnding(
   { stopReason, error }: Extract<AcpEntry, { type: "ended" }>,
   turn: Partial<RunningTurn>,
-  reply: string,
+  reply: () => string,
 ): TurnEnding {
   if (error) return failure(error);
   if (stopReason === "cancelled") {
     const rejection = { code: authRequired, message: "The model's provider rejected the key (401)." };
     return turn.keyWasRejected ? failure(rejection) : { outcome: "cancelled" };
   }
-  if (turn.hasFailed) return failure({ message: reply.trim() || "The agent reported a failure." });
+  if (turn.hasFailed) return failure({ message: reply().trim() || "The agent reported a failure." });
   const message = stoppedShort.get(stopReason) ?? turn.errorInLastChunk ?? turnedDown(turn);
   return message === undefined ? { outcome: "finished" } : failure({ message });
 }

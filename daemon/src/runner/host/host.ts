@@ -76,6 +76,10 @@ export class Host<Entry> {
       void this.stop();
       return {};
     },
+    endCommands: async ({ assignment, since }) => {
+      await this.family.endCommands(assignment, since);
+      return {};
+    },
     descendants: async () => {
       const [rows, commands] = [await this.family.descendants(), await processTable.commands()];
       return {

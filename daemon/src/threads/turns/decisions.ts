@@ -6,7 +6,16 @@ import type { Runs } from "../../runs/runs.ts";
 import type { PromptRecord, PromptStore } from "../../store/prompts.ts";
 import type { RequestStore, Ruling } from "../../store/requests.ts";
 import type { ThreadRecord } from "../../store/thread-record.ts";
+import type { TurnStore } from "../../store/turns.ts";
 import type { Hooks } from "../hooks.ts";
+
+interface Deps {
+  requests: RequestStore;
+  prompts: PromptStore;
+  turns: TurnStore;
+  runs: Runs;
+  hooks: Hooks;
+}
 
 const interruptWithinMs = 15_000;
 
@@ -14,7 +23,7 @@ const interruptWithinMs = 15_000;
 export class Decisions {
   private readonly answering = new KeyedMutex();
 
-  constructor(private readonly deps: { requests: RequestStore; prompts: PromptStore; runs: Runs; hooks: Hooks }) {}
+  constructor(private readonly deps: Deps) {}
 
   /** The reason goes ahead of all other prompts. Returns that prompt. */
   async denyBecause(thread: ThreadRecord, reason: string, requestId = thread.waitingFor?.id): Promise<PromptRecord> {
@@ -79,11 +88,25 @@ export class Decisions {
     }
     const isOver = (): boolean => run.thread.turn !== turn;
     await run.driver.interrupt(run);
-    if ((await run.until(isOver, timeoutMs)) || run.ended) return;
+    if (await run.until(isOver, timeoutMs)) return this.endCommands(run, thread.turn);
+    if (run.ended) return;
     throw new AgentdError(
       "ANSWER_NOT_TAKEN",
       `${key} is still at work. Attach to it, or end it with "agentctl stop ${key}".`,
     );
+  }
+
+  /** Or they would go on changing files after the turn's checkpoint. */
+  private async endCommands(run: ActiveRun, turn: number): Promise<void> {
+    const { key, nativeId } = run.thread;
+    const { commandVariable } = run.agent.behaviour;
+    const startedAt = this.deps.turns.find(key, turn)?.startedAt;
+    if (!commandVariable || !nativeId || !startedAt) return;
+    const commands = { assignment: `${commandVariable}=${nativeId}`, since: Date.parse(startedAt) };
+    await run.runner.request("endCommands", commands).catch((error: unknown) => {
+      // The turn has ended all the same. A runner that is gone took them along, and one of the first release cannot do it.
+      if (!hasCode(error, "CONNECTION_LOST") && !hasCode(error, "UNSUPPORTED")) throw error;
+    });
   }
 
   private runOf({ key, external, state }: ThreadRecord, lack = "is not asking for anything"): ActiveRun {
