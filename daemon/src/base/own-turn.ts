@@ -8,7 +8,10 @@ const turnsBetweenSteps = 8;
 const longStepMs = 1.5;
 const longestRestMs = 25;
 
+const betweenBeginningsMs = 25;
+
 const oneAtATime = pLimit(1);
+const beginnings = pLimit(1);
 /** One core is left to the daemon. */
 const oneForEachCore = pLimit(Math.max(1, availableParallelism() - 1));
 
@@ -25,6 +28,16 @@ export function ownTurn(): Promise<void> {
       const tookMs = performance.now() - start;
       if (tookMs > longStepMs) await delay(Math.min(tookMs, longestRestMs));
       else for (let turn = 1; turn < turnsBetweenSteps; turn++) await nextTurn();
+    });
+  });
+}
+
+/** To be awaited before work of many small steps. Begun together, dozens of those would each take a step in every turn of the loop. */
+export function ownBeginning(): Promise<void> {
+  return new Promise((go) => {
+    void beginnings(() => {
+      go();
+      return delay(betweenBeginningsMs);
     });
   });
 }

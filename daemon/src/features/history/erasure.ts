@@ -1,4 +1,5 @@
 import { open } from "node:fs/promises";
+import { setTimeout as delay } from "node:timers/promises";
 import type { Paths } from "@agentd/protocol";
 import { object, parseJson } from "../../agents/transcripts/json.ts";
 import { KeyedMutex } from "../../base/keyed-mutex.ts";
@@ -19,6 +20,7 @@ interface Deps {
 
 /** They travel in one argument of a program. */
 const mostTogether = 100;
+const quietMs = 150;
 
 /** Takes the words of deleted threads out of the files that outlive their rows. It goes on after a kill. */
 export class Eraser {
@@ -30,12 +32,12 @@ export class Eraser {
     private readonly archive: Archive,
   ) {}
 
-  /** Deletions that come while some are being erased share the next rewriting of the files. */
+  /** Deletions that come together share one rewriting of the files. */
   finish(only?: string): Promise<void> {
     return this.inTurn.run("", async () => {
-      const pending = this.deps.found.erasures();
-      const own = pending.find(({ key }) => key === only);
+      const own = this.deps.found.erasures().find(({ key }) => key === only);
       if (only !== undefined && !own) return;
+      const pending = await this.gather();
       try {
         for (let at = 0; at < pending.length; at += mostTogether)
           await this.erase(pending.slice(at, at + mostTogether));
@@ -45,6 +47,15 @@ export class Eraser {
         await this.erase([own]);
       }
     });
+  }
+
+  /** One alone does not wait. Several are likely to be followed by more. */
+  private async gather(): Promise<Erasure[]> {
+    for (let known = 1; ; await delay(quietMs)) {
+      const pending = this.deps.found.erasures();
+      if (pending.length <= known || pending.length >= mostTogether) return pending;
+      known = pending.length;
+    }
   }
 
   private async erase(erasures: Erasure[]): Promise<void> {

@@ -8,6 +8,7 @@ import type { AgentRegistry } from "../../agents/registry.ts";
 import { shell } from "../../agents/shell/index.ts";
 import type { Env } from "../../base/env.ts";
 import type { KeyedMutex } from "../../base/keyed-mutex.ts";
+import { ownBeginning } from "../../base/own-turn.ts";
 import { projectOf } from "../../base/project.ts";
 import { startOf } from "../../base/text.ts";
 import { existingDirectory } from "../../base/user-files.ts";
@@ -63,6 +64,7 @@ export class Starter {
 
   async start(params: StartParams, cancelled?: AbortSignal, origin?: Origin): Promise<Launched> {
     const { hooks } = this.deps;
+    await ownBeginning();
     const checked = await this.check(params, origin);
     const launched = await this.begin(checked, cancelled, origin).catch(async (error: unknown) => {
       await hooks.run("abandonStart", checked.start);

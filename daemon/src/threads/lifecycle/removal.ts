@@ -1,6 +1,6 @@
 import type { Warning } from "@agentd/protocol";
 import type { KeyedMutex } from "../../base/keyed-mutex.ts";
-import { ownTurn } from "../../base/own-turn.ts";
+import { ownBeginning, ownTurn } from "../../base/own-turn.ts";
 import { rm } from "../../base/user-files.ts";
 import type { ThreadStore } from "../../store/thread-store.ts";
 import type { Hooks } from "../hooks.ts";
@@ -38,7 +38,7 @@ export function deleteThread(deps: Deps, key: string, force: boolean): Promise<W
   const { locks, threads, supervisor, launcher, hooks } = deps;
   return locks.run(key, async () => {
     const warnings: Warning[] = [];
-    await ownTurn();
+    await ownBeginning();
     await hooks.run("checkDelete", { thread: threads.get(key), force, warnings });
     if (!threads.get(key).external) await supervisor.halt(key, "user");
 
