@@ -15,6 +15,9 @@ export const shared = {
   },
 };
 
+/** `.ci/run` leaves these out, to stay under 50 minutes. */
+export const tags = [{ name: "exhaustive", description: "Takes minutes by itself." }];
+
 export default defineConfig({
   ...shared,
   test: {

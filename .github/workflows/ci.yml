@@ -64,3 +64,17 @@ jobs:
       # Mounts, other users and a service manager need root, and git trusts only a checkout of its own user.
       - run: sudo chown -R root .
       - run: sudo env "PATH=$PATH" CI=true .ci/run
+
+  exhaustive:
+    name: What .ci/run leaves out (Linux)
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v4
+        with:
+          node-version: "20.19"
+      - run: npm run test:agents -- --tagsFilter exhaustive
+      - run: npm run test:system -- limits --tagsFilter exhaustive

@@ -2,9 +2,11 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Conversation, converse } from "./support/conversation.ts";
-import { setups, withRealAgent } from "./support/harness.ts";
+import { setups, shared, withRealAgent } from "./support/harness.ts";
 
 describe.each(setups)("$id in a terminal", ({ id, asksForTrust = true, afterRefusedKey = "idle" }) => {
+  const idle = shared((options) => converse(id, {}, options));
+
   test("publishes exactly the right states", async () => {
     const { instance, model, thread } = await converse(id);
     const made = (name) => existsSync(join(instance.project, name));
@@ -58,7 +60,7 @@ describe.each(setups)("$id in a terminal", ({ id, asksForTrust = true, afterRefu
   });
 
   test("holds a prompt while a permission is asked, approves nothing, and delivers it afterwards", async () => {
-    const { instance, model, thread } = await converse(id);
+    const { instance, model, thread } = await idle();
     await thread.send(model.run("touch unasked"));
     const request = await thread.asks("touch unasked");
 
@@ -75,7 +77,7 @@ describe.each(setups)("$id in a terminal", ({ id, asksForTrust = true, afterRefu
   });
 
   test("gives the model ten prompts once each and in order, across a kill -9 of the daemon", async () => {
-    const { instance, model, thread } = await converse(id);
+    const { instance, model, thread } = await idle();
     const { pid } = await thread.now();
     const texts = Array.from({ length: 10 }, (_, index) => model.say(`Reply ${index}`));
     const client = await instance.connect({ reconnect: false });
@@ -91,7 +93,7 @@ describe.each(setups)("$id in a terminal", ({ id, asksForTrust = true, afterRefu
   });
 
   test("takes an answer in the user's own words", async () => {
-    const { model, thread } = await converse(id);
+    const { model, thread } = await idle();
     const prompt = await thread.send(model.ask("Which colour?", ["Red", "Green"]));
     await thread.asks("Which colour?");
     await thread.call("thread/answer", { text: "Deep purple" });
@@ -100,7 +102,7 @@ describe.each(setups)("$id in a terminal", ({ id, asksForTrust = true, afterRefu
   });
 
   test("asks no more after approve --always", async () => {
-    const { model, thread } = await converse(id);
+    const { model, thread } = await idle();
     const first = await thread.send(model.run("git init twice"));
     await thread.asks("git init twice");
     await thread.call("thread/approve", { always: true });
@@ -109,7 +111,7 @@ describe.each(setups)("$id in a terminal", ({ id, asksForTrust = true, afterRefu
   });
 
   test("holds a prompt while a person's draft is unsent", async () => {
-    const { instance, model, thread } = await converse(id);
+    const { instance, model, thread } = await idle();
     const person = await instance.connect();
     const { stream } = await person.request("terminal/attach", { thread: thread.key });
     await person.request("terminal/input", { stream, data: "half a thought" });

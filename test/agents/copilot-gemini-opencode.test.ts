@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Conversation, converse } from "./support/conversation.ts";
-import { withRealAgent } from "./support/harness.ts";
+import { shared, withRealAgent } from "./support/harness.ts";
 
 const choices = (...labels) => labels.map((label) => ({ label, description: `Take ${label}` }));
 const colour = { question: "Which colour?", header: "Colour", options: choices("Red", "Green") };
@@ -48,8 +48,10 @@ const agents = [
 ];
 
 describe.each(agents)("$id", ({ id, otherModel, form, reviewsForm }) => {
+  const idle = shared((options) => converse(id, {}, options));
+
   test("goes through a form question by question", async () => {
-    const { model, thread } = await converse(id);
+    const { model, thread } = await idle();
     const prompt = await thread.send(model.call(form));
     await thread.asks("Which colour?");
     await thread.call("thread/answer", { text: "Deep purple" });
@@ -74,7 +76,7 @@ describe.each(agents)("$id", ({ id, otherModel, form, reviewsForm }) => {
   });
 
   test("sees a turn that ended while the daemon was away", async () => {
-    const { instance, model, thread } = await converse(id);
+    const { instance, model, thread } = await idle();
     const slow = model.hang("Meanwhile");
     const prompt = await thread.send(slow);
     await model.asked(slow);
@@ -84,7 +86,7 @@ describe.each(agents)("$id", ({ id, otherModel, form, reviewsForm }) => {
   });
 
   test("holds a prompt while a person has the input box in shell mode", async () => {
-    const { instance, thread } = await converse(id);
+    const { instance, thread } = await idle();
     const person = await instance.connect();
     const { stream } = await person.request("terminal/attach", { thread: thread.key });
     await person.request("terminal/input", { stream, data: "!" });

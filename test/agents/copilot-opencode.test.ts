@@ -172,7 +172,7 @@ describe.each(agents)("$id", (agent) => {
     expect((await thread.now()).continuedAs).toBeUndefined();
   });
 
-  test("takes awkward prompts as they were written", long, async () => {
+  test("takes awkward prompts as they were written", { ...long, tags: ["exhaustive"] }, async () => {
     const world = await withRealAgent(id);
     const { instance, model } = world;
     instance.write("project/README.md", "About\n");

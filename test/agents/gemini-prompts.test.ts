@@ -6,19 +6,24 @@ import { withRealAgent } from "./support/harness.ts";
 const own = ["[Pasted Text: 6 lines]", "\\@escaped", "me@example.com", "left\u200eright", "./notes.txt", "@shot.png"];
 const wholes = ["./notes.txt", "'./notes.txt' ./notes.txt", "?", "? what", "quit"];
 
-test("delivers awkward prompts as written", async () => {
-  const { thread, ...world } = await converse("gemini");
-  world.instance.write("project/notes.txt", "Private\n");
-  expect(await misdelivered(world, thread.key, [...awkwardPrompts(own), ...wholes])).toEqual([]);
+test(
+  "delivers awkward prompts as written",
+  { tags: ["exhaustive"] },
+  async () => {
+    const { thread, ...world } = await converse("gemini");
+    world.instance.write("project/notes.txt", "Private\n");
+    expect(await misdelivered(world, thread.key, [...awkwardPrompts(own), ...wholes])).toEqual([]);
 
-  const sent = async (text) => {
-    const { id } = await thread.send(text);
-    await thread.finished({ id });
-    return (await world.instance.call("prompt/get", { id, reply: true })).prompt;
-  };
-  expect((await sent("Read @notes.txt")).altered).toBeUndefined();
-  expect((await sent("Write to me@notes")).altered).toContain("me @notes.txt");
-}, 900_000);
+    const sent = async (text) => {
+      const { id } = await thread.send(text);
+      await thread.finished({ id });
+      return (await world.instance.call("prompt/get", { id, reply: true })).prompt;
+    };
+    expect((await sent("Read @notes.txt")).altered).toBeUndefined();
+    expect((await sent("Write to me@notes")).altered).toContain("me @notes.txt");
+  },
+  900_000,
+);
 
 test("fails a prompt that a hook blocks with the hook's reason, and goes on in vim mode with Enter rebound", async () => {
   const { instance, model } = await withRealAgent("gemini");

@@ -15,7 +15,10 @@ const filesIn = (folder, pattern) =>
     .filter((path) => pattern.test(path))
     .map((path) => join(folder, path));
 
-test("never lets a prompt race the loading of a resumed chat, however busy the machine", async () => {
+test("never lets a prompt race the loading of a resumed chat, however busy the machine", {
+  timeout: 1_200_000,
+  tags: ["exhaustive"],
+}, async () => {
   const { instance, model, thread } = await converse("gemini");
   await thread.turn(model.say("Reply 0"));
   const load = Array.from({ length: busyCores }, () => spawn(process.execPath, ["-e", "for (;;);"]));
@@ -40,7 +43,7 @@ test("never lets a prompt race the loading of a resumed chat, however busy the m
   const copy = readFileSync(filesIn(instance.state, ours).sort().at(-1), "utf8");
   expect(copy).toContain(`Reply ${resumes - 1}`);
   expect(copy).not.toContain(`Reply ${resumes}`);
-}, 1_200_000);
+});
 
 test("holds a resumed prompt across the restart that follows a trust dialog", async () => {
   const { instance, model, thread } = await converse("gemini");

@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { gone } from "../support/processes.ts";
 import { conversationOf } from "../support/scripted-acp.ts";
 import { Conversation, converse } from "./support/conversation.ts";
-import { setups, withRealAgent } from "./support/harness.ts";
+import { setups, shared, withRealAgent } from "./support/harness.ts";
 
 const awkward = [
   `-n "double" 'single' $(touch pwned) \`touch pwned\` $HOME; é 😀 漢字\nsecond line\n\n  indented`,
@@ -15,6 +15,8 @@ const awkward = [
 ];
 
 describe.each(setups)("$id in a terminal", ({ id, newConversation, tools }) => {
+  const idle = shared((options) => converse(id, {}, options));
+
   test("gets every prompt byte for byte", async () => {
     const { instance, model } = await withRealAgent(id);
     const arrived = (text) => expect(model.turns.at(-1).prompt).toContain(text);
@@ -33,7 +35,7 @@ describe.each(setups)("$id in a terminal", ({ id, newConversation, tools }) => {
   });
 
   test("takes one approval for one of two requests that read the same, even while it is frozen", async () => {
-    const { instance, model, setup, thread } = await converse(id);
+    const { instance, model, setup, thread } = await idle();
     const { name, input } = setup.tools.shell("mktemp made.XXXX");
     instance.linkTool("mktemp");
     const call = { name, arguments: JSON.stringify(input) };
@@ -57,7 +59,7 @@ describe.each(setups)("$id in a terminal", ({ id, newConversation, tools }) => {
   });
 
   test("does not send a long prompt again after its interrupt", async () => {
-    const { instance, model, thread } = await converse(id);
+    const { instance, model, thread } = await idle();
     const hanging = model.hang();
     const prompt = await thread.send(`${hanging}${"\nand more".repeat(40)}`);
     await Promise.all([model.asked(hanging), thread.until("working")]);
@@ -78,7 +80,7 @@ describe.each(setups)("$id in a terminal", ({ id, newConversation, tools }) => {
   });
 
   test("comes back from a crash in the same conversation, and does not repeat the cut prompt", async () => {
-    const { model, thread } = await converse(id);
+    const { model, thread } = await idle();
     await thread.turn(model.say("Before the crash"));
     const slow = model.hang();
     const cut = await thread.send(slow);
@@ -130,7 +132,8 @@ describe.each(setups)("$id in a terminal", ({ id, newConversation, tools }) => {
   });
 
   test(`moves to a new thread on ${newConversation}`, async () => {
-    const { instance, model, thread } = await converse(id);
+    const { instance, model, thread } = await idle();
+    const since = await instance.seq();
     await thread.turn(model.say("In the old one"));
     const old = await thread.now();
     await expect(thread.send(newConversation)).rejects.toMatchObject({ code: "RAW_REQUIRED" });
@@ -140,7 +143,7 @@ describe.each(setups)("$id in a terminal", ({ id, newConversation, tools }) => {
     const { continuedAs, stopReason } = await thread.until("stopped");
     expect(stopReason).toBe("cleared");
     const next = await instance.thread(continuedAs);
-    const turns = (await instance.events()).filter(({ type }) => type === "turn.ended");
+    const turns = (await instance.events()).filter(({ type, seq }) => type === "turn.ended" && seq > since);
     expect(turns.map(({ key }) => key)).toEqual([old.key, next.key]);
     expect(next.pid).toBe(old.pid);
     expect(next.nativeId).not.toBe(old.nativeId);

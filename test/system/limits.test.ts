@@ -104,7 +104,7 @@ describe("each limit holds at its number and refuses one more", () => {
     expect((await client.request("terminal/screen", { thread: key })).text).toContain("size 1000x500");
   });
 
-  test("live threads", { timeout: 900_000 }, async () => {
+  test("live threads", { timeout: 900_000, tags: ["exhaustive"] }, async () => {
     const { client, start } = await capped();
     const sleep = () => start("sleep", { agent: "sleeper" });
     for (let count = 0; count < limits.liveThreads; count += 4) await Promise.all([sleep(), sleep(), sleep(), sleep()]);

@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
-import { shared } from "../../vitest.config.mjs";
+import { shared, tags } from "../../vitest.config.mjs";
 
 // Tests that need other programs or the npm registry.
 export default defineConfig({
@@ -8,6 +8,7 @@ export default defineConfig({
   root: fileURLToPath(new URL("../..", import.meta.url)),
   test: {
     include: ["test/system/*.test.ts"],
+    tags,
     testTimeout: 180_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 45_000 } },
