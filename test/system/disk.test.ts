@@ -49,12 +49,16 @@ async function fillingTheDisk(instance) {
   await instance.until(thread.key, ({ lastTurn }) => lastTurn);
   await instance.call("prompt/send", { thread: thread.key, text: `sh ${script}` });
   await expect.poll(() => statfsSync(instance.state).bavail).toBe(0);
-  // The write-ahead log may have room of its own.
+  await fillLog(instance, thread);
+  return { ...thread, filler };
+}
+
+/** The write-ahead log may have room of its own. */
+async function fillLog(instance, thread) {
   const rename = (n) => instance.call("thread/rename", { thread: thread.key, title: `title ${n}` });
   await expect(async () => {
     for (let n = 0; ; n++) await rename(n);
   }).rejects.toMatchObject({ code: "STORAGE_FAILED" });
-  return { ...thread, filler };
 }
 
 needs(canMount, "root on Linux, to mount a small disk");
@@ -106,6 +110,23 @@ describe("the state folder", () => {
     instance.write("go", "");
     await recorded(instance, "turnEnded");
     expect(await instance.json(["list"])).toMatchObject([{ key: thread.key, pid: thread.pid }]);
+
+    rmSync(filler);
+    await expectRecovered(instance, thread);
+  });
+
+  test("loses nothing with a daemon that is killed while its changes wait for room", async () => {
+    const instance = onSmallDisk();
+    const thread = await inMidTurn(instance);
+    const filler = join(instance.state, "filler");
+    spawnSync("dd", ["if=/dev/zero", `of=${filler}`, "bs=4k"]);
+    await fillLog(instance, thread);
+    instance.write("go", "");
+    await recorded(instance, "turnEnded");
+    // Looking at a thread is one of the changes that wait.
+    const person = await instance.connect({ reconnect: false });
+    await person.request("terminal/attach", { thread: thread.key });
+    await instance.killDaemon();
 
     rmSync(filler);
     await expectRecovered(instance, thread);
