@@ -123,7 +123,8 @@ describe.each(["terminal", "acp"])("over %s", (transport) => {
       ["apart.txt"],
     ]);
     const { files } = await instance.json(["undo", key, "--dry-run"]);
-    expect(files).toMatchObject([{ named: true }, { named: false }]);
+    for (const shown of [whole.files, files]) expect(shown).toMatchObject([{ named: true }, { named: false }]);
+    expect((await instance.ctl(["diff", key])).stderr).toContain("does not say who changed 1 of these files");
     await instance.json(["undo", key, "--yes", "--keep", "near.txt"]);
     expect(read("apart.txt")).toBe("1\n2\n3\n4\n5\n6\n7\n8\n9\nmine\n");
     await instance.json(["redo", key, "--yes"]);

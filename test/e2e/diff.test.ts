@@ -70,7 +70,7 @@ test("in a shared checkout the diff has the thread's own turns, and lists count 
   expect(stdout.match(/^[-+]\w.*/gm)).toEqual(["-2", "+two", "-29", "+last", "+new", "+again"]);
   expect(listed(await instance.call("changes/list", { thread: one, turn: 2 }))).toEqual(["modified n.txt +1 -1"]);
   expect((await instance.ctl(["diff", one, "--stat", "new.txt"], { cwd: join(instance.project, "src") })).stdout).toBe(
-    "added  +2 −0  src/new.txt\n+2 −0 in 1 file\n",
+    "added  +2 −0  src/new.txt  not in the agent's record\n+2 −0 in 1 file\n",
   );
   expect((await instance.ctl(["diff", one, "--turn", "9"])).code).toBe(4);
   expect((await instance.ctl(["diff", one, "../elsewhere"])).code).toBe(2);

@@ -37,6 +37,12 @@ export const diff = defineCommand({
       const patch = await readPatch(cli, query);
       if (process.stdout.isTTY) await page(`${paintPatch(patch).join("\n")}\n`);
       else process.stdout.write(patch);
+      const unnamed = summary.files.filter(({ named }) => named === false).length;
+      if (unnamed > 0) {
+        cli.note(
+          `The agent's record does not say who changed ${unnamed} of these files while it worked. --stat names them.`,
+        );
+      }
     }
     cli.warn(summary.warnings);
   },

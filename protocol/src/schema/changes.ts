@@ -19,7 +19,10 @@ export const ChangedFile = Type.Object(
       Type.Array(ThreadKey, { description: "Threads that were at work there too, so that the change may be theirs." }),
     ),
     named: Optional(
-      Type.Boolean({ description: "In an undo: whether the edits in the agent's record account for its changes." }),
+      Type.Boolean({
+        description:
+          "In a diff or an undo of turns: whether the edits in the agent's record account for its changes. If not, it changed while they ran, and the writer is unknown.",
+      }),
     ),
   },
   { title: "ChangedFile" },

@@ -16,6 +16,8 @@ export interface Comparison extends Trees {
   shared?: Map<RawPath, string[]>;
   /** What something else changed while the work was done. It is not in the trees. */
   foreign?: RawPath[];
+  /** For turns: the files whose changes the agent's record accounts for. */
+  named?: Set<RawPath>;
 }
 
 export interface FileChange {
@@ -31,7 +33,8 @@ const mostSkipped = 200;
 const mostNamed = 20;
 const diffTree = ["--literal-pathspecs", "diff-tree", "-r", "--find-renames"];
 
-export async function changesIn({ git, from, to, shared }: Comparison, paths: string[] = []): Promise<FileChange[]> {
+export async function changesIn(comparison: Comparison, paths: string[] = []): Promise<FileChange[]> {
+  const { git, from, to, shared, named } = comparison;
   const fields = await git.fields([...diffTree, "-z", "--raw", "--numstat", from, to, "--", ...paths]);
   const changes: FileChange[] = [];
   let position = 0;
@@ -50,6 +53,7 @@ export async function changesIn({ git, from, to, shared }: Comparison, paths: st
       oldMode: before?.mode,
       newMode: after?.mode,
       alsoChangedBy: shared?.get(path) ?? shared?.get(oldPath ?? path),
+      named: named?.has(path) && named.has(oldPath ?? path),
     };
     changes.push({ file, before, after });
   }

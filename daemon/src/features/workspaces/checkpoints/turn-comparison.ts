@@ -12,6 +12,7 @@ export interface TurnEdits extends Pick<Comparison, "skipped" | "doubts"> {
   edits: Edit[];
   shared: Map<RawPath, string[]>;
   foreign: RawPath[];
+  named?: Set<RawPath>;
 }
 
 const doubts: Record<Doubt, string> = {
@@ -39,7 +40,8 @@ export async function editsOf(shadow: Shadow, span: WholeSpan): Promise<TurnEdit
   const edits = own.edits
     .map(({ before, ...edit }) => ({ ...edit, before: before && { ...before, id: mixed.get(edit.path) ?? before.id } }))
     .filter(({ before, after }) => !isSame(before, after));
-  return { ...own, edits, shared, foreign: changedByOthers(span), doubts: doubtsAbout([span]) };
+  const named = new Set(span.verdict?.named);
+  return { ...own, edits, shared, named, foreign: changedByOthers(span), doubts: doubtsAbout([span]) };
 }
 
 /** The files with changes that are left out of a turn's. */
@@ -62,7 +64,7 @@ export async function sumOf(shadow: Shadow, spans: WholeSpan[]): Promise<TurnEdi
   const sum = new Map<RawPath, Edit>();
   const skipped = new Map<RawPath, Skipped>();
   const shared = new Map<RawPath, string[]>();
-  const mixed = new Set<RawPath>();
+  const [mixed, named] = [new Set<RawPath>(), new Set<RawPath>()];
   for (const span of spans) {
     const turn = await editsOf(shadow, span);
     const kept = span.undone && new Set(span.undone.kept);
@@ -71,6 +73,8 @@ export async function sumOf(shadow: Shadow, spans: WholeSpan[]): Promise<TurnEdi
       const { path } = edit;
       const earlier = sum.get(path);
       addTo(shared, path, turn.shared.get(path));
+      if (!turn.named?.has(path)) named.delete(path);
+      else if (!earlier) named.add(path);
       // Others' edits go on both sides, so that the lines are numbered as in the file that the thread left.
       let before = earlier ? await applied(shadow, reversed(earlier), edit.before) : edit.before;
       if (before === conflict && earlier) {
@@ -85,7 +89,7 @@ export async function sumOf(shadow: Shadow, spans: WholeSpan[]): Promise<TurnEdi
   const notes = doubtsAbout(spans.filter(({ undone }) => !undone));
   if (entangled.length > 0) notes.push(`Others changed the same lines between its turns, in ${someOf(entangled)}.`);
   const foreign = [...new Set(spans.flatMap(changedByOthers))];
-  return { edits, skipped: [...skipped.values()], shared, foreign, doubts: notes };
+  return { edits, skipped: [...skipped.values()], shared, named, foreign, doubts: notes };
 }
 
 export async function comparisonOf(shadow: Shadow, { edits, ...rest }: TurnEdits): Promise<Comparison> {

@@ -131,9 +131,12 @@ export class Undo {
       }
       if (obstacles.size > 0) throw obstructed(direction, key, turn, obstacles);
 
-      const comparison = await comparisonOf(shadow, { ...own, edits });
-      const plain = summaryOf(comparison, await changesIn(comparison));
-      const summary = direction === "undo" ? withEvidence(plain, span) : plain;
+      const comparison = await comparisonOf(shadow, {
+        ...own,
+        edits,
+        named: direction === "undo" ? own.named : undefined,
+      });
+      const summary = withUnnamed(summaryOf(comparison, await changesIn(comparison)));
       if (dryRun) return { turn, ...summary };
       const modes = new Map((await shadow.manifestOf(direction === "undo" ? span.before : span.after)).private);
       const place = await rootOf(thread.cwd).then((found) => (found === root ? thread.cwd : root));
@@ -183,17 +186,11 @@ function noteOn(direction: Direction, turn: number, edits: Edit[]): string {
   return `Note from agentd: the user has ${done} the changes that your turn ${turn} made to these files: ${files}. Read them again before you rely on them.`;
 }
 
-/** Says of each file whether the agent's record accounts for its changes. */
-function withEvidence(summary: Summary, { verdict }: WholeSpan): Summary {
-  const named = new Set(verdict?.named.map(shownPath));
-  const files = summary.files.map((file) => ({
-    ...file,
-    named: named.has(file.path) && named.has(file.oldPath ?? file.path),
-  }));
-  const unnamed = files.filter(({ named }) => !named).map(({ path }) => path);
-  if (unnamed.length === 0) return { ...summary, files };
+function withUnnamed(summary: Summary): Summary {
+  const unnamed = summary.files.filter(({ named }) => named === false).map(({ path }) => path);
+  if (unnamed.length === 0) return summary;
   const message = `The edits in the agent's record do not account for all changes to ${someOf(unnamed)}. A command or a hook may have made those, or you while the turn ran; "undo --keep PATH" leaves a file out.`;
-  return { ...summary, files, warnings: [...(summary.warnings ?? []), { code: "CHANGES_UNNAMED", message }] };
+  return { ...summary, warnings: [...(summary.warnings ?? []), { code: "CHANGES_UNNAMED", message }] };
 }
 
 function selected({ edits, foreign }: TurnEdits, paths: string[]): RawPath[] {
