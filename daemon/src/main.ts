@@ -204,6 +204,7 @@ export async function startDaemon({
   const checkpoints = new Checkpoints({
     ...{ paths, log, events, settings, agents, environments, threads, turns, spans },
     callsIn: (thread, turn) => history.callsIn(thread, turn),
+    commandsEnded: (key) => decisions.commandsEnded(key),
   });
   hooks.add(checkpoints.plug);
   const family = new Family({ settings, agents, threads, permissions });

@@ -172,3 +172,19 @@ test("an interrupt spares what Codex has left running in an earlier turn", async
   await instance.call("thread/interrupt", { thread: key });
   expect([sleeping(instance, 600).length, sleeping(instance, 700).length]).toEqual([0, 1]);
 });
+
+test.each(["terminal", "acp"])(
+  "what Codex's interrupted command writes as it ends (%s) is undone",
+  async (transport) => {
+    const { instance, model } = await withRealAgent("codex");
+    const git = initRepository(instance);
+    const cmd = "trap 'sleep 1; echo late >> cut.txt; exit' TERM; echo cut > cut.txt; sleep 1; sleep 600 & wait";
+    const prompt = model.call({ name: "exec_command", input: { cmd } });
+    const { key } = await instance.start({ agent: "codex", transport, yolo: true, prompt });
+    await vi.waitUntil(() => sleeping(instance, 600).length > 0, { timeout: 60_000 });
+    await instance.call("thread/interrupt", { thread: key });
+    expect(readFileSync(join(instance.project, "cut.txt"), "utf8")).toBe("cut\nlate\n");
+    await instance.json(["undo", key, "--yes"]);
+    expect(git("status --porcelain")).toBe("");
+  },
+);

@@ -22,6 +22,7 @@ const interruptWithinMs = 15_000;
 /** Answers what agents ask, and interrupts them. Of several answers to one request, the first wins. */
 export class Decisions {
   private readonly answering = new KeyedMutex();
+  private readonly endingCommands = new KeyedMutex();
 
   constructor(private readonly deps: Deps) {}
 
@@ -86,9 +87,21 @@ export class Decisions {
     if (turn !== thread.turn) {
       throw new AgentdError("REQUEST_STALE", `${key} is in turn ${thread.turn}, not ${turn}, and was not interrupted.`);
     }
+    const ending = this.endTurn(run, thread.turn, timeoutMs);
+    if (run.agent.behaviour.commandVariable) void this.endingCommands.run(key, () => ending.catch(() => {}));
+    await ending;
+  }
+
+  /** Resolves once no interrupt is still ending commands of the thread. Never rejects. */
+  commandsEnded(key: string): Promise<void> {
+    return this.endingCommands.run(key, () => {});
+  }
+
+  private async endTurn(run: ActiveRun, turn: number, timeoutMs: number): Promise<void> {
+    const { key } = run.thread;
     const isOver = (): boolean => run.thread.turn !== turn;
     await run.driver.interrupt(run);
-    if (await run.until(isOver, timeoutMs)) return this.endCommands(run, thread.turn);
+    if (await run.until(isOver, timeoutMs)) return this.endCommands(run, turn);
     if (run.ended) return;
     throw new AgentdError(
       "ANSWER_NOT_TAKEN",

@@ -29,6 +29,7 @@ interface Deps {
   turns: TurnStore;
   spans: CheckpointStore;
   callsIn(thread: ThreadRecord, turn: TurnRecord): Promise<TurnCalls>;
+  commandsEnded(key: string): Promise<void>;
 }
 
 const sweepEveryMs = 3_600_000;

@@ -21,6 +21,7 @@ interface Deps {
   turns: TurnStore;
   spans: CheckpointStore;
   shadows: Shadows;
+  commandsEnded(key: string): Promise<void>;
 }
 
 const mostOthers = 50;
@@ -128,6 +129,8 @@ export class Recorder {
     const { threads, settings } = this.deps;
     const { thread, root, before } = span;
     if (!root || !before) return this.finish(span, { problem: span.problem, at: Date.now() });
+    // What an interrupted command writes as it ends belongs to the turn.
+    await this.deps.commandsEnded(thread);
     const env = this.envOf(thread);
     // Beside the checkpoint, for which the next prompt may be waiting.
     const head = headOf(root, env, AbortSignal.timeout(settings.current.checkpoints.timeoutMs));
