@@ -276,3 +276,13 @@ test("what a check leaves behind does not land, unless the thread has changed it
   await instance.ctl(["land", key]);
   expect(person("git ls-files '*.log' a.txt snapshot.txt")).toBe("a.txt\nsnapshot.txt\n");
 });
+
+test("a thread that cannot be resumed gets no new worktree for the attempt", async () => {
+  const { instance, git } = withWorktrees();
+  const { key, cwd } = await instance.start({ agent: "shell", branch: "lines" });
+  await instance.converse(key, "true");
+  await instance.call("thread/stop", { thread: key });
+  git(`worktree remove ${cwd}`);
+  expect(await instance.ctl(["resume", key])).toMatchObject({ code: 5, stderr: expect.stringContaining("no resume") });
+  expect(existsSync(cwd)).toBe(false);
+});

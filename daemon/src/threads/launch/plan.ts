@@ -31,7 +31,10 @@ export async function planLaunch(
   const { name } = agent.definition;
   const refusal = (why: string): AgentdError =>
     new AgentdError("THREAD_NOT_RESUMABLE", `${key} cannot be resumed: ${why}. "agentctl new" starts a fresh thread.`);
-  if (!(await isDirectory(cwd))) {
+  const { resumesById, continuesBlindly: continues } = drivers[thread.transport].abilities(agent);
+  // Otherwise the directory would not help.
+  const mayOpen = isBlank(thread) || (nativeId && resumesById) || leeway.mayContinue || leeway.mayRerun;
+  if (mayOpen && !(await isDirectory(cwd))) {
     throw new AgentdError(
       "THREAD_NOT_RESUMABLE",
       `${key} cannot be resumed: its directory ${cwd} no longer exists. Create it again, or name another with "agentctl resume -C".`,
@@ -46,7 +49,6 @@ export async function planLaunch(
       `${key} is running outside agentd, in ${holder}. End it there first.`,
     );
   }
-  const { resumesById, continuesBlindly: continues } = drivers[thread.transport].abilities(agent);
   if (isBlank(thread) && !exists) return "new";
   if (nativeId && resumesById) {
     if (exists === false) throw refusal(`${name} no longer has its conversation`);

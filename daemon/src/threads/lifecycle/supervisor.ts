@@ -16,6 +16,7 @@ import type { Runs } from "../../runs/runs.ts";
 import { draftPrompt, type NewPrompt, type PromptStore } from "../../store/prompts.ts";
 import type { ThreadPatch, ThreadRecord } from "../../store/thread-record.ts";
 import type { ThreadStore } from "../../store/thread-store.ts";
+import { isResumable } from "../capabilities.ts";
 import type { Hooks } from "../hooks.ts";
 import type { Launched, Launcher } from "../launch/launcher.ts";
 import { type Leeway, type Opening, planLaunch } from "../launch/plan.ts";
@@ -151,9 +152,11 @@ export class Supervisor {
     );
   }
 
-  private async placeFor(thread: ThreadRecord, { cwd, env }: ResumeOptions): Promise<ThreadPatch> {
-    if (cwd !== undefined) return relocated(thread, this.deps.agents.get(thread.agent), cwd);
-    if (!isLive(thread)) await this.deps.hooks.run("restorePlace", thread, this.environmentFor(thread, env));
+  private async placeFor(thread: ThreadRecord, { cwd, env, opening }: ResumeOptions): Promise<ThreadPatch> {
+    const { agents, drivers, hooks } = this.deps;
+    if (cwd !== undefined) return relocated(thread, agents.get(thread.agent), cwd);
+    const willLaunch = !isLive(thread) && (opening || isResumable(thread, agents.find(thread.agent), drivers));
+    if (willLaunch) await hooks.run("restorePlace", thread, this.environmentFor(thread, env));
     return {};
   }
 
