@@ -65,6 +65,9 @@ export async function responsiveness(lab, installed) {
   await measure("searches for a common word", () =>
     repeat(30, () => lab.request("history/search", { query: words.common })),
   );
+  await measure("sums of their usage", () =>
+    repeat(30, (round) => lab.request("usage/list", { by: ["day", "project"][round % 2] })),
+  );
   return rows;
 }
 

@@ -84,10 +84,9 @@ export class ThreadQueries {
     return this.live().flatMap((thread) => (thread.agent === agent ? thread.key : []));
   }
 
-  /** Every thread's key and project, by `agent:nativeId`. */
-  byConversation(): Map<string, { key: string; project: string }> {
-    const sql = "SELECT agent || ':' || native_id AS name, key, project FROM threads WHERE native_id IS NOT NULL";
-    return new Map(this.db.all<{ name: string; key: string; project: string }>(sql).map((row) => [row.name, row]));
+  /** Quicker than `byNativeId`, for a walk over the whole history. */
+  nameOf(agent: string, nativeId: string): { key: string; project: string } | undefined {
+    return this.db.get("SELECT key, project FROM threads WHERE agent = ? AND native_id = ?", agent, nativeId);
   }
 
   /** Those with a turn that runs, or ended since then, the latest first. */

@@ -13,7 +13,7 @@ import type { ThreadRecord } from "../../store/thread-record.ts";
 import type { ThreadStore } from "../../store/thread-store.ts";
 import type { TurnStore } from "../../store/turns.ts";
 import type { History } from "../history/history.ts";
-import type { ModelSum, Spender } from "../history/index/spending.ts";
+import type { ModelSum } from "../history/index/spending.ts";
 import { groupBy, totalOf } from "./total.ts";
 
 interface Deps {
@@ -123,37 +123,40 @@ export class Accounts {
     only?: number[],
   ): Promise<Map<string, ModelSum[]>> {
     const { spending } = this.deps.history;
-    if (by === "agent") return groupBy(spending.sums("reader", sinceMs, only), ({ part }) => part);
-    if (by === "model") return groupBy(spending.sums("reader", sinceMs, only), ({ model }) => model);
+    if (by === "agent") return gather(spending.sums("reader", sinceMs, only), ({ part }) => part);
+    if (by === "model") return gather(spending.sums("reader", sinceMs, only), ({ model }) => model);
     if (by === "day") {
       const calendar = calendarOf(timeZone);
-      return groupBy(spending.sums("at", sinceMs, only), ({ part }) => calendar.format(part));
+      return gather(spending.sums("at", sinceMs, only), ({ part }) => calendar.format(part));
     }
-    const names = await this.namesOf(spending.spenders(sinceMs), by === "project");
-    return groupBy(spending.sums("conversation", sinceMs, only), ({ part }) => names.get(part) ?? "unknown");
-  }
-
-  /** The thread or the project that each conversation counts for. A sub-agent's counts for its parent's. */
-  private async namesOf(spenders: Spender[], wantsProject: boolean): Promise<Map<number, string>> {
-    const byName = new Map(spenders.map((spender) => [`${spender.reader}:${spender.nativeId}`, spender]));
-    const threads = this.deps.threads.byConversation();
-    const projects = new Map<string, Promise<string>>();
-    const nameOf = (spender: Spender, seen: Spender[] = []): string | Promise<string> => {
-      const { reader, nativeId, parent, cwd } = spender;
-      const above = parent ? byName.get(`${reader}:${parent}`) : undefined;
-      if (above && !seen.includes(above)) return nameOf(above, [...seen, spender]);
-      const thread = threads.get(`${reader}:${nativeId}`);
-      if (!wantsProject) return thread?.key ?? `${reader}:${nativeId}`;
+    const projects = new Map<string, string>();
+    return gather(spending.sums("conversation", sinceMs, only), async ({ part }) => {
+      const spender = spending.spender(part);
+      if (!spender) return "unknown";
+      const { reader, nativeId, cwd } = spender;
+      const thread = this.deps.threads.nameOf(reader, nativeId);
+      if (by !== "project") return thread?.key ?? `${reader}:${nativeId}`;
       if (thread || !cwd) return thread?.project ?? "unknown";
-      if (!projects.has(cwd))
-        projects.set(
-          cwd,
-          projectOf(cwd).catch(() => cwd),
-        );
+      if (!projects.has(cwd)) projects.set(cwd, await projectOf(cwd).catch(() => cwd));
       return projects.get(cwd) ?? cwd;
-    };
-    return new Map(await Promise.all(spenders.map(async (spender) => [spender.id, await nameOf(spender)] as const)));
+    });
   }
+}
+
+async function gather<Sum>(
+  slices: AsyncIterable<Sum[]>,
+  groupOf: (sum: Sum) => string | Promise<string>,
+): Promise<Map<string, Sum[]>> {
+  const groups = new Map<string, Sum[]>();
+  for await (const slice of slices) {
+    for (const sum of slice) {
+      const group = await groupOf(sum);
+      const members = groups.get(group) ?? [];
+      members.push(sum);
+      groups.set(group, members);
+    }
+  }
+  return groups;
 }
 
 /** Swedish dates are ISO 8601's. */

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { limits, type Result, type Tokens } from "@agentd/protocol";
 import type { HistoryIndex } from "./history-index.ts";
 import { quarterMs } from "./schema.ts";
@@ -18,6 +19,9 @@ export interface Spender {
   cwd: string | null;
 }
 
+/** Each takes the loop a few milliseconds. */
+const [conversationsAtATime, callsAtATime] = [100, 1000];
+
 const tokens = "input, cacheRead, cacheWrite, output";
 const totals = `total(input) AS input, total(cacheRead) AS cacheRead, total(cacheWrite) AS cacheWrite,
                 total(output) AS output, sum(cost) AS cost, total(unpriced) AS unpriced`;
@@ -26,32 +30,38 @@ const totals = `total(input) AS input, total(cacheRead) AS cacheRead, total(cach
 export class Spending {
   constructor(private readonly index: Pick<HistoryIndex, "all">) {}
 
-  /** By model, and by an agent, a conversation or the start of a quarter of an hour. */
-  sums<Part extends "reader" | "conversation" | "at">(
+  /** By model, and by an agent, a conversation or the start of a quarter of an hour. A slice of the history at a time. */
+  async *sums<Part extends "reader" | "conversation" | "at">(
     part: Part,
     sinceMs: number,
     only?: number[],
-  ): (ModelSum & { part: Part extends "reader" ? string : number })[] {
-    if (only) {
-      return this.index.all(
+  ): AsyncGenerator<(ModelSum & { part: Part extends "reader" ? string : number })[]> {
+    const calls = [...new Set(only)];
+    for (let from = 0; from < calls.length; from += callsAtATime) {
+      yield this.index.all(
         `SELECT ${part} AS part, model, ${totals} FROM (
            SELECT conversation, model, at - at % ${quarterMs} AS at, ${tokens}, cost, cost IS NULL AS unpriced
            FROM calls WHERE id IN (SELECT value FROM json_each(?2)) AND counted AND calls.at >= ?1
          ) JOIN conversations ON id = conversation GROUP BY part, model`,
         sinceMs,
-        JSON.stringify(only),
+        JSON.stringify(calls.slice(from, from + callsAtATime)),
       );
+      await nextTurn();
     }
-    return this.index.all(
-      `SELECT ${part} AS part, model, ${totals} FROM (
-         SELECT * FROM sums WHERE at >= ?2
-         UNION ALL
-         SELECT conversation, model, at, ${tokens}, cost, cost IS NULL FROM calls WHERE counted AND at >= ?1 AND at < ?2
-           AND conversation IN (SELECT conversation FROM sums WHERE at = ?2 - ${quarterMs})
-       ) JOIN conversations ON id = conversation GROUP BY part, model`,
-      sinceMs,
-      Math.ceil(sinceMs / quarterMs) * quarterMs,
-    );
+    if (only) return;
+    const [{ last = 0 } = {}] = this.index.all<{ last: number }>("SELECT max(id) AS last FROM conversations");
+    for (let from = 0; from <= last; from += conversationsAtATime) {
+      yield this.index.all(
+        `SELECT ${part} AS part, model, ${totals} FROM (
+           SELECT * FROM sums WHERE conversation BETWEEN ?3 AND ?4 AND at >= ?2
+           UNION ALL
+           SELECT conversation, model, at, ${tokens}, cost, cost IS NULL FROM calls WHERE counted AND at >= ?1 AND at < ?2
+             AND conversation IN (SELECT conversation FROM sums WHERE conversation BETWEEN ?3 AND ?4 AND at = ?2 - ${quarterMs})
+         ) JOIN conversations ON id = conversation GROUP BY part, model`,
+        ...[sinceMs, Math.ceil(sinceMs / quarterMs) * quarterMs, from, from + conversationsAtATime - 1],
+      );
+      await nextTurn();
+    }
   }
 
   /** One page. It goes by conversation, so that those which have spent nothing since then are not read. */
@@ -67,14 +77,19 @@ export class Spending {
     return { calls: rows.map((row) => row.id), more: last && [last.conversation, last.id] };
   }
 
-  /** The conversations that have spent anything since then, and all that sub-agents work for. */
-  spenders(sinceMs: number): Spender[] {
-    return this.index.all(
-      `SELECT id, reader, native_id AS nativeId, parent, summary ->> 'cwd' AS cwd FROM conversations
-       WHERE id IN (SELECT conversation FROM sums WHERE at > ? - ${quarterMs})
-          OR native_id IN (SELECT parent FROM conversations WHERE parent IS NOT NULL)`,
-      sinceMs,
-    );
+  /** The conversation that one counts for: itself, or the one that its sub-agent works for. */
+  spender(id: number): Spender | undefined {
+    const select = "SELECT id, reader, native_id AS nativeId, parent, summary ->> 'cwd' AS cwd FROM conversations";
+    const seen = new Set<number>();
+    let [spender] = this.index.all<Spender>(`${select} WHERE id = ?`, id);
+    while (spender?.parent) {
+      seen.add(spender.id);
+      const sql = `${select} WHERE reader = ? AND native_id = ? ORDER BY id DESC LIMIT 1`;
+      const [above] = this.index.all<Spender>(sql, spender.reader, spender.parent);
+      if (!above || seen.has(above.id)) break;
+      spender = above;
+    }
+    return spender;
   }
 
   /** One conversation's calls and its sub-agents', oldest first. */
