@@ -1,4 +1,5 @@
 import { availableParallelism } from "node:os";
+import { performance } from "node:perf_hooks";
 import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
 import pLimit from "p-limit";
 
@@ -8,7 +9,8 @@ const turnsBetweenSteps = 8;
 const longStepMs = 1.5;
 const longestRestMs = 25;
 
-const betweenBeginningsMs = 25;
+/** The next beginning waits for one slice of time in which the loop was mostly idle, but not for ever. */
+const lull = { sliceMs: 15, busiest: 0.25, mostSlices: 8 };
 
 const oneAtATime = pLimit(1);
 const beginnings = pLimit(1);
@@ -37,9 +39,17 @@ export function ownBeginning(): Promise<void> {
   return new Promise((go) => {
     void beginnings(() => {
       go();
-      return delay(betweenBeginningsMs);
+      return untilLull();
     });
   });
+}
+
+async function untilLull(): Promise<void> {
+  for (let slice = 0; slice < lull.mostSlices; slice++) {
+    const before = performance.eventLoopUtilization();
+    await delay(lull.sliceMs);
+    if (performance.eventLoopUtilization(before).utilization <= lull.busiest) return;
+  }
 }
 
 /** For work that keeps another process busy. Dozens at once would starve the daemon, but none keeps its place beyond `longestMs`. */
