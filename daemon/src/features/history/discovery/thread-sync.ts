@@ -14,7 +14,7 @@ import type { Stores } from "./stores.ts";
 import { directoryGone, factsOf, isWorthListing, lacksDirectory, obstacleTo } from "./thread-facts.ts";
 
 /** A batch takes a few milliseconds of the daemon's main thread. */
-const batchSize = 50;
+const batchSize = 10;
 
 interface Parts {
   index: HistoryIndex;

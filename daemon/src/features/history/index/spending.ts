@@ -20,7 +20,7 @@ export interface Spender {
 }
 
 /** Each takes the loop a few milliseconds. */
-const [conversationsAtATime, callsAtATime] = [100, 1000];
+const [conversationsAtATime, callsAtATime] = [40, 500];
 
 const tokens = "input, cacheRead, cacheWrite, output";
 const totals = `total(input) AS input, total(cacheRead) AS cacheRead, total(cacheWrite) AS cacheWrite,
