@@ -1,6 +1,6 @@
 // Writes made-up Claude Code, Codex, Gemini and Copilot histories under a throwaway HOME, the same for the same seed.
 // Usage: node test/bench/history-corpus.mjs HOME [CONVERSATIONS] [MEGABYTES]
-import { mkdirSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -128,7 +128,8 @@ function codex({ home, cwd, id, title, tick, uuid }) {
 function gemini({ home, cwd, id, title, tick, uuid }) {
   const start = tick();
   const folder = join(home, ".gemini/tmp", cwd.split("/").at(-1));
-  write(join(folder, ".project_root"), cwd);
+  // Once, as Gemini does: a running daemon could read it empty between two writes.
+  if (!existsSync(folder)) write(join(folder, ".project_root"), cwd);
   const message = (type, fields) => ({ id: uuid(), timestamp: tick(), type, ...fields });
   const costing = (text) => ({ model: "gemini-2.5-pro", tokens: { input: 9100, cached: 9000, output: text.length } });
   return {
