@@ -101,8 +101,8 @@ export class Outside {
   }
 }
 
-/** A process and the wrappers that it may run below. Empty once it has ended. */
+/** A process, the wrappers that it may run below, and its session's leader, which may have ended first. Empty once it has ended. */
 async function lineageOf(pid: number, depth = 4): Promise<number[]> {
   const row = depth > 0 && pid > 0 ? await processTable.find(pid) : undefined;
-  return row ? [pid, ...(await lineageOf(row.parent, depth - 1))] : [];
+  return row ? [pid, row.leader, ...(await lineageOf(row.parent, depth - 1))] : [];
 }
