@@ -17,6 +17,7 @@ interface InputBox {
 
 /** A paste that is the name of such a file becomes an attachment. Past 150 characters a blank would follow a piece. */
 const attachment = /^(.{1,150})(\.(?:png|jpe?g|gif|webp|avif|svg|pdf)['"]?\s*)$/i;
+const leavesWithinMs = 5000;
 const modifierBits: Record<string, number> = { shift: 1, alt: 2, meta: 2, option: 2, ctrl: 4, super: 8 };
 
 /** The input box, whose last line names the agent and the model. A sidebar may stand to its right. */
@@ -40,7 +41,17 @@ export function inputBox(screen: Screen | undefined): InputBox | undefined {
 /** A menu takes the cursor away. A request and a sub-agent's view take the whole box. */
 export function hasKeyboard(signals: Signals): boolean {
   const box = inputBox(signals.screen);
-  return box?.hasCursor === true && !box.isShell && stateReport(signals)?.state !== "blocked";
+  return (
+    box?.hasCursor === true && !box.isShell && stateReport(signals)?.state !== "blocked" && !isLeaving(box, signals)
+  );
+}
+
+/** A first prompt can be turned down before the start screen has given way to its conversation, and that box goes with its text. */
+function isLeaving(box: InputBox, signals: Signals): boolean {
+  const refusal = factOf(signals, "refusal");
+  return (
+    refusal !== undefined && (signals.screen?.at ?? 0) < refusal.at + leavesWithinMs && box.lines.some(isPlaceholder)
+  );
 }
 
 /** Only the empty input box is sure to take a prompt as one: shell mode would run it. */
